@@ -1,0 +1,191 @@
+"""Any recording, as blocks of mono samples at the rate that a model wants."""
+
+import io
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+import soxr
+from numpy.typing import NDArray
+
+from amtzoo.errors import AudioError
+
+if TYPE_CHECKING:
+    import av
+
+Samples = NDArray[np.float32]
+Source = str | os.PathLike[str] | bytes | BinaryIO | NDArray[Any]
+Progress = Callable[[float, float | None], None]
+"""Called with the work done and, where it is known, the total."""
+
+AUDIO_SUFFIXES = frozenset(
+    {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".aif", ".aiff", ".wma"}
+    | {".caf", ".mp4", ".mov", ".mkv", ".webm", ".avi"}
+)
+BLOCK = 1 << 16
+MAX_CHANNELS = 64
+SAMPLE_RATES = (1_000, 768_000)
+MAX_DAMAGED_SECONDS = 1.0
+
+
+class Conditioner:
+    """Mixes blocks down to mono and resamples them, without delay or drift."""
+
+    def __init__(self, source_rate: float, rate: int) -> None:
+        lowest, highest = SAMPLE_RATES
+        if not lowest <= source_rate <= highest:
+            raise AudioError(f"sample rate {source_rate} is outside {lowest} to {highest} Hz")
+        self._resampler = soxr.ResampleStream(source_rate, rate, 1) if source_rate != rate else None
+        self._covariance: NDArray[np.float64] | None = None
+
+    def feed(self, block: NDArray[Any]) -> Samples:
+        """Take shape (samples,) or (samples, channels): floats, or integers of any width."""
+        mono = self._mix_down(_as_floats(block))
+        return self._resampler.resample_chunk(mono) if self._resampler else mono
+
+    def close(self) -> Samples:
+        """The samples that the resampler still holds."""
+        nothing = np.zeros(0, np.float32)
+        return self._resampler.resample_chunk(nothing, last=True) if self._resampler else nothing
+
+    def _mix_down(self, block: Samples) -> Samples:
+        channels = block.shape[1]
+        if self._covariance is None:
+            self._covariance = np.zeros((channels, channels))
+        if channels != len(self._covariance):
+            raise AudioError(f"a block has {channels} channels, not {len(self._covariance)}")
+        if channels == 1:
+            return block[:, 0]
+        # A channel wired in opposite phase would cancel the one that it mirrors, so it is flipped.
+        self._covariance += block.T @ block
+        levels = np.sqrt(self._covariance.diagonal())
+        mirrors = self._covariance < -0.9 * np.outer(levels, levels)
+        weights = np.full(channels, 1 / channels, np.float32)
+        for channel in range(1, channels):
+            if (mirrors[channel, :channel] & (weights[:channel] > 0)).any():
+                weights[channel] *= -1
+        return block @ weights
+
+
+def read_blocks(
+    source: Source, rate: int, sample_rate: float | None = None, progress: Progress | None = None
+) -> Iterator[Samples]:
+    """Decode `source` to mono at `rate` Hz, a block at a time.
+
+    `sample_rate` is the rate of an array; files state their own. `progress` counts seconds.
+    """
+    if isinstance(source, np.ndarray):
+        if sample_rate is None:
+            raise AudioError("an array needs sample_rate=, in Hz")
+        blocks = _slice(source, sample_rate)
+    else:
+        blocks = _decode(source)
+    conditioner, seconds = None, 0.0
+    for block, source_rate, duration in blocks:
+        conditioner = conditioner or Conditioner(source_rate, rate)
+        yield conditioner.feed(block)
+        seconds += len(block) / source_rate
+        if progress:
+            progress(seconds, duration)
+    if conditioner:
+        yield conditioner.close()
+
+
+def read_audio(source: Source, rate: int) -> Samples:
+    """A whole recording as mono at `rate` Hz."""
+    return np.concatenate([np.zeros(0, np.float32), *read_blocks(source, rate)])
+
+
+def audio_files(folder: Path) -> list[Path]:
+    """The recordings in and below `folder`, sorted, less hidden files and folders."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in AUDIO_SUFFIXES
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+_Block = tuple[NDArray[Any], float, float | None]
+"""Samples, their rate, and the seconds in the whole recording."""
+
+
+def _as_floats(block: NDArray[Any]) -> Samples:
+    block = np.asarray(block)
+    if block.ndim == 1:
+        block = block[:, None]
+    if block.ndim != 2 or not 0 < block.shape[1] <= MAX_CHANNELS or block.dtype.kind not in "fiu":
+        raise AudioError(
+            f"audio must be numbers of shape (samples,) or (samples, up to {MAX_CHANNELS} "
+            f"channels), not {block.dtype} of shape {block.shape}"
+        )
+    floats = block.astype(np.float32)
+    if block.dtype.kind != "f":
+        floats /= 2.0 ** (8 * block.itemsize - 1)
+    if block.dtype.kind == "u":
+        floats -= 1
+    if not np.isfinite(floats).all():
+        raise AudioError("the audio holds NaN or infinite samples")
+    return floats
+
+
+def _slice(array: NDArray[Any], sample_rate: float) -> Iterator[_Block]:
+    array = np.atleast_1d(array)
+    if array.ndim == 2 and 0 < array.shape[0] < array.shape[1]:
+        array = array.T
+    for start in range(0, len(array), BLOCK):
+        yield array[start : start + BLOCK], sample_rate, len(array) / (sample_rate or 1)
+
+
+def _decode(source: str | os.PathLike[str] | bytes | BinaryIO) -> Iterator[_Block]:
+    import av  # Arrays and streams need no decoder, so they do not wait for one to load.
+
+    name = "the audio"
+    try:
+        with ExitStack() as stack:
+            if isinstance(source, str | os.PathLike):
+                # FFmpeg would take a string for a URL, and fetch it.
+                name = os.fspath(source)
+                source = stack.enter_context(Path(source).open("rb"))
+            elif isinstance(source, bytes):
+                source = io.BytesIO(source)
+            elif not hasattr(source, "read"):
+                kind = type(source).__name__
+                raise AudioError(f"audio is a path, bytes, a file or a numpy array, not {kind}")
+            # With no protocol allowed, a playlist cannot lead FFmpeg to another file or a host.
+            options = {"protocol_whitelist": "none"}
+            container = stack.enter_context(av.open(source, "r", container_options=options))
+            if not container.streams.audio:
+                raise AudioError(f"cannot read {name}: it has no audio track")
+            duration = container.duration / av.time_base if container.duration else None
+            packer = av.AudioResampler(format="flt", frame_size=BLOCK)
+            for frame in _frames(container):
+                for packed in packer.resample(frame):
+                    yield packed.to_ndarray().reshape(packed.samples, -1), packed.rate, duration
+    except (av.InvalidDataError, av.EOFError) as error:
+        raise AudioError(f"cannot read {name}: it is not audio, or it is damaged") from error
+    except (av.FFmpegError, OSError, ValueError) as error:
+        raise AudioError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from error
+
+
+def _frames(container: "av.container.InputContainer") -> "Iterator[av.AudioFrame | None]":
+    """The first audio track's frames, then None to flush whatever converts them."""
+    import av
+
+    last, damaged_seconds = None, 0.0
+    for packet in container.demux(container.streams.audio[0]):
+        try:
+            for last in packet.decode():
+                yield last
+        except av.InvalidDataError:
+            # Stray tags and bad packets are common in MP3s. Repeating a frame keeps the time.
+            if last is None:
+                continue
+            damaged_seconds += last.samples / last.rate
+            if damaged_seconds > MAX_DAMAGED_SECONDS:
+                raise
+            yield last
+    yield None

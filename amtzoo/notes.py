@@ -1,0 +1,107 @@
+"""Notes and pedals as plain data, and the rule by which a pedal lengthens notes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from amtzoo.errors import DataError
+
+LOWEST_PITCH = 21
+KEYS = 88
+UNKNOWN_VELOCITY = 0
+"""The velocity of a label that states none. A model never gives it."""
+
+Table = NDArray[np.float64]
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Note:
+    """Times are in seconds, `pitch` is a MIDI number, and `confidence` runs from 0 to 1."""
+
+    onset: float
+    offset: float
+    pitch: int
+    velocity: int = UNKNOWN_VELOCITY
+    confidence: float = 1.0
+
+    def __post_init__(self) -> None:
+        _check_span("note", self.onset, self.offset)
+        if not (0 <= self.pitch <= 127 and 0 <= self.velocity <= 127):
+            raise DataError(
+                f"pitch {self.pitch} and velocity {self.velocity} must lie between 0 and 127"
+            )
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Pedal:
+    """One press of the sustain pedal, in seconds."""
+
+    onset: float
+    offset: float
+
+    def __post_init__(self) -> None:
+        _check_span("pedal", self.onset, self.offset)
+
+
+@dataclass(frozen=True)
+class Performance:
+    """Notes and pedals, each sorted by onset. Under a pedal, an offset is the key's release."""
+
+    notes: Sequence[Note] = ()
+    pedals: Sequence[Pedal] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "notes", sorted(self.notes, key=lambda n: (n.onset, n.pitch)))
+        object.__setattr__(self, "pedals", sorted(self.pedals))
+
+    def note_table(self) -> Table:
+        """Shape (notes, 4): onset, offset, pitch, velocity."""
+        rows = [(note.onset, note.offset, note.pitch, note.velocity) for note in self.notes]
+        return np.array(rows, dtype=np.float64).reshape(-1, 4)
+
+    def pedal_table(self) -> Table:
+        """Shape (pedals, 2): onset, offset."""
+        rows = [(pedal.onset, pedal.offset) for pedal in self.pedals]
+        return np.array(rows, dtype=np.float64).reshape(-1, 2)
+
+    def sustained(self) -> Self:
+        """The same performance, with each note ending where its sound does."""
+        if not self.pedals:
+            return self
+        ends = sounding_offsets(self.note_table(), self.pedal_table()).tolist()
+        notes = [replace(note, offset=end) for note, end in zip(self.notes, ends, strict=True)]
+        return replace(self, notes=notes)
+
+
+def sounding_offsets(notes: Table, pedals: Table) -> Table:
+    """A key released under the pedal sounds until the pedal lifts or the key is struck again.
+
+    Takes a note table and a sorted pedal table, and gives one time for each note.
+    """
+    releases = notes[:, 1]
+    latest_press = np.searchsorted(pedals[:, 0], releases, side="right")
+    lifts = np.append(-np.inf, pedals[:, 1])[latest_press]
+    return np.maximum(releases, np.minimum(lifts, next_strikes(notes)))
+
+
+def next_strikes(notes: Table) -> Table:
+    """When each note's key is next struck, in seconds; infinity if it never is."""
+    order = np.lexsort((notes[:, 0], notes[:, 2]))
+    same_key = np.diff(notes[order, 2]) == 0
+    strikes = np.full(len(notes), np.inf)
+    strikes[order[:-1][same_key]] = notes[order[1:][same_key], 0]
+    return strikes
+
+
+def pitch_to_hz(pitch: Table) -> Table:
+    """MIDI numbers as frequencies, with A4 at 440 Hz."""
+    return 440 * np.exp2((pitch - 69) / 12)
+
+
+def _check_span(what: str, onset: float, offset: float) -> None:
+    if not 0 <= onset < offset < math.inf:
+        raise DataError(f"a {what} cannot run from {onset} s to {offset} s")

@@ -1,0 +1,67 @@
+"""What plugins provide on the side that needs no torch. The rest is in `training.modules`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from amtzoo.notes import Note, Pedal, Performance
+
+Activations = Mapping[str, NDArray[np.float32]]
+"""A network's named outputs, each of shape (frames, keys)."""
+
+
+class Decoder(Protocol):
+    """Turns activations into notes and pedals, a stretch of frames at a time."""
+
+    def feed(self, activations: Activations) -> Sequence[Note | Pedal]:
+        """Take the next frames, and return what has ended."""
+
+    def close(self, duration: float) -> Sequence[Note | Pedal]:
+        """Return the rest, ending no later than `duration` seconds."""
+
+
+@dataclass(frozen=True)
+class Transcriber:
+    """The two halves of a method."""
+
+    network: str
+    """A reference to a subclass of `amtzoo.training.modules.Network`."""
+    decoder: Callable[[float, Mapping[str, float]], Decoder]
+    """Makes a decoder from the frames per second and the model's thresholds."""
+
+
+class Score(NamedTuple):
+    """Each from 0 to 1."""
+
+    precision: float
+    recall: float
+    f1: float
+
+
+class Evaluator(Protocol):
+    """Scores one piece, or gives None where its labels cannot tell."""
+
+    def __call__(self, reference: Performance, estimate: Performance) -> Score | None: ...
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A recording and, if it is labelled, a function that reads its labels."""
+
+    name: str
+    audio: Path
+    labels: Callable[[], Performance] | None = None
+
+
+class Layout(Protocol):
+    """How one kind of dataset lies on disk."""
+
+    def recognises(self, root: Path) -> bool:
+        """Whether `root` has the marks of this very layout."""
+
+    def pieces(self, root: Path, split: str | None) -> Sequence[Piece]:
+        """The pieces of one split, or all of them, in a fixed order."""

@@ -1,0 +1,1 @@
+"""Using a model: audio blocks, windows, the graph, activations, notes."""

@@ -1,0 +1,75 @@
+"""Cutting endless audio into overlapping windows, and running them side by side."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+
+from amtzoo.audio import Samples
+from amtzoo.registry.protocols import Activations
+from amtzoo.store.config import Window
+
+Engine = Callable[[Samples], Activations]
+"""Gives a frame for each hop of its input; frame t is centred on sample t * hop."""
+
+SILENCE = 1e-6
+
+
+class Windower:
+    """Windows are anchored at the first sample and move by whole frames, so times cannot drift."""
+
+    def __init__(self, window: Window, hop: int) -> None:
+        self.samples_seen = 0
+        self._hop = hop
+        self._step = window.size * hop
+        self._before = window.before * hop
+        self._after = window.after * hop
+        self._pending = [np.zeros(self._before, np.float32)]
+        self._pending_samples = self._before
+
+    def feed(self, samples: Samples) -> list[Samples]:
+        """The windows that `samples` completes."""
+        self.samples_seen += len(samples)
+        self._pending.append(samples)
+        self._pending_samples += len(samples)
+        length = self._before + self._step + self._after
+        starts = range(0, self._pending_samples - length + 1, self._step)
+        if not starts:
+            return []
+        audio = np.concatenate(self._pending)
+        self._pending = [audio[len(starts) * self._step :]]
+        self._pending_samples = len(self._pending[0])
+        return [audio[start : start + length] for start in starts]
+
+    def close(self) -> list[Samples]:
+        """The windows that hold the ending, with silence after it. The last may be short."""
+        silence = np.zeros(-self.samples_seen % self._hop + self._after, np.float32)
+        audio = np.concatenate([*self._pending, silence])
+        context = self._before + self._after
+        starts = range(0, len(audio) - context, self._step)
+        return [audio[start : start + self._step + context] for start in starts]
+
+
+def run_window(engine: Engine, window: Window, hop: int, samples: Samples) -> Activations:
+    """The activations of a window's own frames, without its context."""
+    # Silence gives no notes, whatever a network that normalises its input makes of it.
+    sounding = np.abs(samples).reshape(-1, hop).max(axis=1) > SILENCE
+    near_sound = np.convolve(sounding, np.ones(5))[2:-2, np.newaxis] > 0
+    own = slice(window.before, len(sounding) - window.after)
+    return {name: values[own] * near_sound[own] for name, values in engine(samples).items()}
+
+
+def in_parallel(engine: Engine, windows: Iterable[Samples], threads: int) -> Iterator[Activations]:
+    """`map`, reading only as far ahead as keeps the threads busy, so that memory stays flat."""
+    if threads == 1:
+        yield from map(engine, windows)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[Activations]] = deque()
+        for samples in windows:
+            running.append(pool.submit(engine, samples))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

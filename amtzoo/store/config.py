@@ -1,0 +1,75 @@
+"""The schema of a model folder's config.json."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+FORMAT = 1
+
+Positive = Annotated[int, Meta(gt=0)]
+Count = Annotated[int, Meta(ge=0)]
+FileName = Annotated[str, Meta(pattern=r"^\w[\w.-]*$")]
+
+
+class Component(Struct, frozen=True, forbid_unknown_fields=True):
+    """Something from the registry, and the keyword arguments that it is built with."""
+
+    name: str
+    settings: dict[str, Any] = {}
+
+
+class Window(Struct, frozen=True):
+    """How a graph is run over long audio, in frames.
+
+    Each run sees `before + size + after` frames, and the middle `size` are kept.
+    """
+
+    size: Positive
+    before: Count
+    after: Count
+
+
+class About(Struct, frozen=True):
+    """The parts of a card that only the model's author knows."""
+
+    summary: str = ""
+    instruments: str = ""
+    method: str = ""
+    data: str = ""
+    limits: str = ""
+    license: str = "unknown"
+
+
+class Training(Struct, frozen=True):
+    """What the run that made the weights did."""
+
+    trainer: Component
+    steps: int
+    audio_hours: float
+    minutes: float
+    device: str
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    name: str
+    task: Literal["notes"] = "notes"
+    transcriber: Component
+    frontend: Component
+    sample_rate: Positive
+    hop: Positive
+    window: Window
+    thresholds: dict[str, float]
+    parameters: int
+    precision: Literal["float32", "int8"] = "float32"
+    about: About = About()
+    training: Training | None = None
+    scores: dict[str, dict[str, float]] = {}
+    """Mean F1 in percent, by dataset and evaluator, on the data that chose the thresholds."""
+    files: dict[FileName, str] = {}
+    """SHA-256 by file name."""
+
+    @property
+    def frame_rate(self) -> float:
+        """Frames per second."""
+        return self.sample_rate / self.hop
