@@ -1,0 +1,3 @@
+from amtzoo.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""The command line: one thin module for each command."""
+
+import logging
+
+import typer
+
+from amtzoo.cli.evaluate import evaluate
+from amtzoo.cli.export import export
+from amtzoo.cli.models import info, list_models
+from amtzoo.cli.plugins import plugins
+from amtzoo.cli.render import render
+from amtzoo.cli.terminal import complain
+from amtzoo.cli.train import train
+from amtzoo.cli.transcribe import transcribe
+from amtzoo.errors import AmtzooError
+
+app = typer.Typer(
+    help="Turn recordings into notes, and train the models that do it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(transcribe)
+app.command("list")(list_models)
+app.command()(info)
+app.command()(plugins)
+app.command()(evaluate)
+app.command()(train)
+app.command()(render)
+app.command()(export)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(name)s: %(message)s")
+    try:
+        app(prog_name="amtzoo")
+    except AmtzooError as error:
+        complain(error)
+        raise SystemExit(1) from None

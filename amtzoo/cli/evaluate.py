@@ -1,0 +1,50 @@
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from amtzoo import evaluation, registry
+from amtzoo.cli.terminal import print_table, progress_bar
+from amtzoo.datasets import find_pieces
+from amtzoo.registry.protocols import Score
+from amtzoo.runtime.model import load
+
+
+def evaluate(
+    model: Annotated[str, Argument(help="A name or a folder.")],
+    data: Annotated[Path, Argument(help="Recordings with MIDI or TSV labels, or a known dataset.")],
+    layout: Annotated[str | None, Option(help="[default: recognised from the folder]")] = None,
+    split: Annotated[str | None, Option(help="[default: every piece]")] = None,
+    evaluator: Annotated[list[str] | None, Option(help="Repeatable. [default: all]")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print every figure as JSON.")] = False,
+) -> None:
+    """Score a model on labelled recordings, in percent."""
+    for name in evaluator or registry.evaluators.names():
+        registry.evaluators.get(name)  # A wrong name should not have to wait for a transcription.
+    pieces = find_pieces(data, layout, split)
+    with progress_bar("scoring") as progress:
+        report = evaluation.evaluate(load(model), pieces, evaluator, progress)
+    if as_json:
+        by_piece = {name: _percent(scores) for name, scores in report.pieces.items()}
+        typer.echo(json.dumps({"mean": _percent(report.mean), "pieces": by_piece}, indent=2))
+        return
+    names = list(report.mean)
+    rows = (
+        [piece, *(_cell(scores.get(name)) for name in names)]
+        for piece, scores in [*report.pieces.items(), ("mean", report.mean)]
+    )
+    print_table(["", *names], [["piece", *["    P     R    F1"] * len(names)], *rows])
+
+
+def _cell(score: Score | None) -> str:
+    return " ".join(f"{100 * value:5.1f}" for value in score or ())
+
+
+def _percent(scores: Mapping[str, Score]) -> dict[str, dict[str, float]]:
+    return {
+        name: {field: round(100 * value, 2) for field, value in score._asdict().items()}
+        for name, score in scores.items()
+    }

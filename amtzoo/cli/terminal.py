@@ -1,0 +1,36 @@
+"""What the commands print. Results go to standard output, and all else to standard error."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import typer
+
+from amtzoo.audio import Progress
+
+
+def complain(problem: object) -> None:
+    typer.echo(f"amtzoo: {problem}", err=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Aligned columns, which are never cut short and survive a pipe."""
+    lines = [header, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        cells = (cell.ljust(width) for cell, width in zip(line, widths, strict=True))
+        typer.secho("  ".join(cells).rstrip(), bold=number == 0)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Progress]:
+    """A bar that is drawn only on a terminal, and leaves no trace."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich import console, markup, progress
+
+    terminal = console.Console(stderr=True)
+    with progress.Progress(console=terminal, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(markup.escape(description), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,1 @@
+"""Making a model. Everything here needs the `train` extra."""

@@ -1,0 +1,39 @@
+"""Decoded audio kept on disk, so that later runs and parallel workers map one copy."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import platformdirs
+from numpy.typing import NDArray
+
+from amtzoo.audio import Samples
+from amtzoo.errors import DataError
+from amtzoo.files import atomically
+
+FULL_SCALE = 32767
+
+
+def cached(sources: Iterable[Path], tag: str, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+    """The result of `make`, which runs again only if `tag` or one of `sources` changes."""
+    try:
+        stamps = [
+            (path.resolve(), path.stat().st_size, path.stat().st_mtime_ns) for path in sources
+        ]
+    except OSError as error:
+        raise DataError(f"cannot read {error.filename}: {error.strerror}") from error
+    folder = Path(os.environ.get("AMTZOO_CACHE") or platformdirs.user_cache_dir("amtzoo"))
+    path = folder / f"{hashlib.sha256(repr((stamps, tag)).encode()).hexdigest()[:32]}.npy"
+    if not path.exists():
+        array = make()
+        with atomically(path) as draft:
+            np.save(draft, array)
+    return np.asarray(np.load(path, mmap_mode="r"))
+
+
+def to_int16(samples: Samples) -> NDArray[np.int16]:
+    """Half the bytes. Audio beyond full scale is turned down, and not clipped."""
+    return np.round(samples * (FULL_SCALE / np.abs(samples).max(initial=1))).astype(np.int16)

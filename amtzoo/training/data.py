@@ -1,0 +1,119 @@
+"""A recipe's data as an endless series of batches, each a function of the seed and its number."""
+
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
+from itertools import chain, count, islice
+from typing import Protocol
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch.utils.data import DataLoader, Dataset
+
+from amtzoo.audio import read_audio
+from amtzoo.datasets import find_pieces, read_labels
+from amtzoo.errors import DataError
+from amtzoo.notes import Performance, sounding_offsets
+from amtzoo.registry.protocols import Piece
+from amtzoo.training.batch import Batch, Clip
+from amtzoo.training.cache import FULL_SCALE, cached, to_int16
+from amtzoo.training.recipe import Data, Recorded
+from amtzoo.training.sampler import Sampler
+
+REUSE_GROUP = 16
+
+
+class ClipSource(Protocol):
+    def clip(self, rng: Generator, seconds: float) -> Clip: ...
+
+
+class Recordings:
+    """Random crops of a dataset's pieces. Longer pieces are drawn more often."""
+
+    def __init__(self, source: Recorded, rate: int, *, labelled: bool) -> None:
+        pieces = chosen_pieces(source)
+        labels = read_labels(pieces) if labelled else [Performance()] * len(pieces)
+        self._rate = rate
+        self._pedals = [each.pedal_table() for each in labels]
+        self._notes = [
+            np.column_stack([notes := each.note_table(), sounding_offsets(notes, pedals)])
+            for each, pedals in zip(labels, self._pedals, strict=True)
+        ]
+        self._audio = [self._decoded(piece) for piece in pieces]
+        lengths = np.array([len(audio) + 1 for audio in self._audio])
+        self._shares = lengths / lengths.sum()
+
+    def clip(self, rng: Generator, seconds: float) -> Clip:
+        index = rng.choice(len(self._shares), p=self._shares)
+        size = round(seconds * self._rate)
+        first = rng.integers(max(len(self._audio[index]) - size, 0) + 1)
+        crop = self._audio[index][first : first + size].astype(np.float32) / FULL_SCALE
+        start, notes, pedals = first / self._rate, self._notes[index], self._pedals[index]
+        return Clip(
+            np.pad(crop, (0, size - len(crop))),
+            notes[(notes[:, 4] > start) & (notes[:, 0] < start + seconds)]
+            - [start, start, 0, 0, start],
+            pedals[(pedals[:, 1] > start) & (pedals[:, 0] < start + seconds)] - start,
+        )
+
+    def _decoded(self, piece: Piece) -> np.ndarray:
+        path, rate = piece.audio, self._rate
+        return cached([path], f"recording {rate}", lambda: to_int16(read_audio(path, rate)))
+
+
+class Batches(Dataset[Batch]):
+    """Clips are cut to whole frames of `hop` samples."""
+
+    def __init__(self, data: Data, rate: int, hop: int, seed: Sequence[int]) -> None:
+        self.seconds = max(round(data.seconds * rate / hop), 1) * hop / rate
+        self._data = data
+        self._seed = seed
+        self._labelled: list[tuple[ClipSource, float]] = [
+            *((Recordings(each, rate, labelled=True), each.weight) for each in data.labelled),
+            *((Sampler(each, rate), each.weight) for each in data.rendered),
+        ]
+        self._unlabelled: list[tuple[ClipSource, float]] = [
+            (Recordings(each, rate, labelled=False), each.weight) for each in data.unlabelled
+        ]
+
+    def __getitem__(self, number: int) -> Batch:
+        rng = np.random.default_rng([*self._seed, number])
+        labelled = self._draw(rng, self._labelled, self._data.batch)
+        unlabelled = self._draw(rng, self._unlabelled, self._data.unlabelled_batch)
+        return Batch.of(labelled, [clip.audio for clip in unlabelled])
+
+    def from_step(self, step: int, workers: int, device: torch.device) -> Iterator[Batch]:
+        """The batches of `step` and all later ones.
+
+        With `reuse`, each group of batches is served that many times, which feeds a GPU that is
+        faster than the sampler. The effects still differ each time.
+        """
+        reuse = self._data.reuse
+        size = REUSE_GROUP if reuse > 1 else 1
+        groups_done, into_group = divmod(step, size * reuse)
+        numbers = count(groups_done * size)
+        loader = DataLoader(self, batch_size=None, sampler=numbers, num_workers=workers)
+        fresh = (batch.to(device) for batch in loader)
+        groups = (list(islice(fresh, size)) * reuse for _ in count())
+        return islice(chain.from_iterable(groups), into_group, None)
+
+    def _draw(
+        self, rng: Generator, sources: Sequence[tuple[ClipSource, float]], clips: int
+    ) -> list[Clip]:
+        if not sources:
+            return []
+        weights = np.array([weight for _, weight in sources])
+        picks = rng.choice(len(sources), clips, p=weights / weights.sum())
+        return [sources[pick][0].clip(rng, self.seconds) for pick in picks]
+
+
+def chosen_pieces(source: Recorded) -> list[Piece]:
+    """The pieces of a dataset whose names are, or match, one of `source.only`."""
+    pieces = [
+        piece
+        for piece in find_pieces(source.path, source.layout, source.split)
+        if piece.name in source.only or any(fnmatch(piece.name, each) for each in source.only)
+    ]
+    if not pieces:
+        raise DataError(f"no piece in {source.path} matches {', '.join(source.only)}")
+    return pieces

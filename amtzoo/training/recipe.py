@@ -1,0 +1,159 @@
+"""The schema of a TOML recipe. docs/training.md describes each key."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from amtzoo import registry
+from amtzoo.errors import TrainingError
+from amtzoo.store.config import About, Component, Count, Positive
+
+Amount = Annotated[float, Meta(gt=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class _Table(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Rendered(_Table, frozen=True):
+    """Audio from the sampler."""
+
+    notes: list[Path] = []
+    soundfonts: list[Path] = []
+    synthesised: Count = 0
+    only: list[str] = field(default_factory=lambda: ["*"])
+    exclude: list[str] = []
+    families: dict[str, Amount] = {}
+    mixing: Share = 0.25
+    scores: Path | None = None
+    improvised: Share = 0.35
+    weight: Amount = 1.0
+
+
+class Recorded(_Table, frozen=True):
+    """Audio from a dataset on disk. `only` holds patterns for the names of its pieces."""
+
+    path: Path
+    layout: str | None = None
+    split: str | None = None
+    only: list[str] = field(default_factory=lambda: ["*"])
+    weight: Amount = 1.0
+
+
+class Data(_Table, frozen=True):
+    rendered: list[Rendered] = []
+    labelled: list[Recorded] = []
+    unlabelled: list[Recorded] = []
+    validation: list[Recorded] = []
+    seconds: Amount = 4.0
+    batch: Positive = 8
+    unlabelled_batch: Positive = 8
+    effects: Share = 0.9
+    reuse: Positive = 1
+
+
+class Optimiser(_Table, frozen=True):
+    name: Literal["muon", "adam"] = "muon"
+    learning_rate: Amount = 2e-3
+    muon_rate: Amount = 0.01
+    weight_decay: Share = 0.01
+    clip: Amount = 3.0
+    warmup: Count = 50
+    cooldown: Share = 0.7
+    decay: Share = 1.0
+    decay_steps: Positive = 1000
+
+
+class Schedule(_Table, frozen=True):
+    """The run ends at `steps` or after `minutes`, whichever comes first."""
+
+    steps: Positive | None = None
+    minutes: Amount | None = None
+    checkpoint_minutes: Amount = 2.0
+    validation_minutes: Amount = 10.0
+    precision: Literal["auto", "bfloat16", "float32"] = "auto"
+    workers: Count | None = None
+
+
+class Recipe(_Table, frozen=True):
+    name: str
+    frontend: Component
+    transcriber: Component
+    data: Data
+    schedule: Schedule
+    trainer: Component = Component("supervised")
+    optimiser: Optimiser = Optimiser()
+    start_from: str | None = None
+    seed: Count = 0
+    graph: Literal["float32", "int8"] = "float32"
+    about: About = About()
+
+    def __post_init__(self) -> None:
+        if not (self.schedule.steps or self.schedule.minutes):
+            raise ValueError("the schedule needs steps or minutes")
+        if not (self.data.rendered or self.data.labelled):
+            raise ValueError("it needs data.rendered or data.labelled")
+
+
+def read_recipe(
+    recipe: str | Path, data: Path | None = None, changes: Mapping[str, Any] | None = None
+) -> Recipe:
+    """Read a TOML file, or the installed recipe of that name.
+
+    Relative paths in it start from `data`, or else from the file's folder. `changes` replaces
+    values by dotted key: {"schedule.minutes": 5, "data.labelled.0.path": "takes"}.
+    """
+    is_file = Path(recipe).suffix.lower() == ".toml" or Path(recipe).is_file()
+    path = Path(recipe) if is_file else registry.recipes.get(str(recipe))
+    try:
+        document = tomllib.loads(path.read_text("utf-8-sig"))
+        for key, value in (changes or {}).items():
+            _change(document, key, value)
+        for kind in document.keys() & {"frontend", "transcriber", "trainer"}:
+            document[kind] = _component(document[kind])
+        root = data or (path.parent if is_file else Path())
+        return msgspec.convert(
+            {"name": path.stem, **document}, Recipe, dec_hook=partial(_path_from, root)
+        )
+    except OSError as error:
+        raise TrainingError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, msgspec.ValidationError) as error:
+        raise TrainingError(f"the recipe {path} is wrong: {error}") from error
+
+
+def recipe_to_json(recipe: Recipe) -> str:
+    """For a run's own records: it holds local paths."""
+    return msgspec.json.encode(recipe, enc_hook=str).decode()
+
+
+def recipe_from_json(text: str) -> Recipe:
+    return msgspec.json.decode(text, type=Recipe, dec_hook=partial(_path_from, Path()))
+
+
+def _path_from(root: Path, _: type, value: Any) -> Path:
+    return (root / Path(value).expanduser()).absolute()
+
+
+def _component(table: Any) -> Any:
+    """A recipe gives a bare name, or a table in which the settings stand beside the name."""
+    if not isinstance(table, dict):
+        return {"name": table}
+    settings = dict(table)
+    return {"name": settings.pop("name", None), "settings": settings}
+
+
+def _change(document: dict[str, Any], key: str, value: Any) -> None:
+    *parents, last = (int(part) if part.isdigit() else part for part in key.split("."))
+    table: Any = document
+    try:
+        for part in parents:
+            table = table[part] if isinstance(part, int) else table.setdefault(part, {})
+        table[last] = value
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError(f"it has no {key} to set") from error

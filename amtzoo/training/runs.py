@@ -1,0 +1,132 @@
+"""A run from end to end: a recipe in, a model folder out."""
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+import torch
+from msgspec.structs import replace
+
+from amtzoo.audio import Samples
+from amtzoo.errors import TrainingError
+from amtzoo.runtime.model import Model
+from amtzoo.store.catalogue import ModelName, find_model
+from amtzoo.store.config import Config, Training
+from amtzoo.store.folder import CONFIG, ModelFolder
+from amtzoo.training.assembly import TorchModel
+from amtzoo.training.checkpoint import RUN_FOLDER, Checkpoint
+from amtzoo.training.data import Batches
+from amtzoo.training.effects import degrade
+from amtzoo.training.export import write_model
+from amtzoo.training.graph import export_graph, run_in_torch
+from amtzoo.training.loop import Loop, Metrics, Report
+from amtzoo.training.recipe import Recipe
+from amtzoo.training.validation import Validation
+
+CALIBRATION_CLIPS = 48
+
+
+def train(recipe: Recipe, output: Path, report: Report = lambda *_: None) -> ModelFolder | None:
+    """Train into `output`, carrying on from its checkpoint if it has one.
+
+    Of several processes, only the main one writes the model and returns it.
+    """
+    state = _resume(recipe, output)
+    model = _assemble(state)
+    trainer, _ = model.trainer(recipe.trainer)
+    export_graph(model)  # A network that cannot be exported should fail now, and not hours later.
+    validation = Validation.of(recipe.data, model.config.sample_rate)
+
+    def validate() -> Metrics:
+        in_torch = Model(model.config, partial(run_in_torch, model.system), threads=1)
+        scores = validation.scores(in_torch, ["note"])
+        return {f"note F1/{name}": row["note"] for name, row in scores.items()}
+
+    loop = Loop(trainer, state, output)
+    if state.done < 1:
+        loop.run(validate, report)
+    return _finish(state, output, validation) if loop.accelerator.is_main_process else None
+
+
+def train_all(
+    recipes: Iterable[Recipe], work: Path, report: Report = lambda *_: None
+) -> dict[str, ModelFolder]:
+    """An experiment: train each recipe in turn into `work`/<its name>, skipping finished ones."""
+    folders = {}
+    for recipe in recipes:
+        output = work / recipe.name
+        state = _resume(recipe, output)
+        finished = ModelFolder.open(output).config.training if (output / CONFIG).exists() else None
+        if not (finished and finished.steps == state.step and state.done >= 1):
+            train(recipe, output, report)
+        folders[recipe.name] = ModelFolder.open(output)
+    return folders
+
+
+def export(source: ModelName, output: Path | None = None) -> ModelFolder:
+    """Make a model folder from a run's latest checkpoint, or a float32 copy of a model."""
+    if output and output.resolve() != Path(source).resolve():
+        insist_unused(output)
+    if Checkpoint.path_in(Path(source)).exists():
+        state = Checkpoint.read(Path(source))
+        validation = Validation.of(state.recipe.data, _assemble(state).config.sample_rate)
+        return _finish(state, output or Path(source), validation)
+    folder = find_model(source)
+    if not output or output.resolve() == folder.path.resolve():
+        raise TrainingError(f"{source} is a finished model: name a new folder for its copy")
+    return write_model(TorchModel.open(folder), output)
+
+
+def insist_unused(output: Path) -> None:
+    """Refuse a folder whose files a new model would replace."""
+    if output.is_file() or any(entry.name != RUN_FOLDER for entry in output.glob("*")):
+        raise TrainingError(f"{output} is in use: name a new or empty folder")
+
+
+def _resume(recipe: Recipe, output: Path) -> Checkpoint:
+    if not Checkpoint.path_in(output).exists():
+        insist_unused(output)
+        return Checkpoint(recipe)
+    state = Checkpoint.read(output)
+    before = state.recipe
+    fixed = {
+        part: getattr(before, part) == getattr(recipe, part)
+        for part in ("name", "frontend", "transcriber", "trainer", "start_from", "seed")
+    }
+    fixed["optimiser"] = before.optimiser.name == recipe.optimiser.name
+    if changed := [part for part, same in fixed.items() if not same]:
+        raise TrainingError(f"{output} holds a run with another {changed[0]}: name a new folder")
+    state.recipe = recipe
+    return state
+
+
+def _assemble(state: Checkpoint) -> TorchModel:
+    """The run's model as it stands: checkpointed, warm-started or freshly seeded."""
+    recipe = state.recipe
+    torch.manual_seed(recipe.seed)
+    model = TorchModel.build(recipe.name, recipe.frontend, recipe.transcriber)
+    if state.step:
+        model.load_weights(state.system)
+    elif recipe.start_from:
+        model.load_weights(TorchModel.open(find_model(recipe.start_from)).system.state_dict())
+    return model
+
+
+def _finish(state: Checkpoint, output: Path, validation: Validation) -> ModelFolder:
+    recipe, model = state.recipe, _assemble(state)
+    training = Training(
+        trainer=model.trainer(recipe.trainer)[1],
+        steps=state.step,
+        audio_hours=round(state.audio_seconds / 3600, 2),
+        minutes=round(state.seconds / 60, 1),
+        device=state.device,
+    )
+    config = replace(model.config, about=recipe.about, training=training)
+    calibration = _calibration(recipe, config) if recipe.graph == "int8" else []
+    return write_model(TorchModel(model.system, config), output, validation, calibration)
+
+
+def _calibration(recipe: Recipe, config: Config) -> list[Samples]:
+    data = replace(recipe.data, batch=CALIBRATION_CLIPS, unlabelled=[])
+    batch = Batches(data, config.sample_rate, config.hop, [recipe.seed])[0]
+    return list(degrade(batch, config.sample_rate, data.effects).audio.numpy())

@@ -1,0 +1,64 @@
+"""The power spectrum that frontends share."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+def power_spectrum(audio: Tensor, size: int, hop: int, bins: int | None = None) -> Tensor:
+    """(batch, frames * hop) to (batch, frames, bins), under a periodic Hann window of `size`.
+
+    Frames are centred on multiples of `hop`, with silence beyond the ends. Nothing is scaled.
+    """
+    bins = bins or size // 2 + 1
+    hops = math.ceil(size / hop)
+    padded = functional.pad(audio, (size // 2, hops * hop - hop - size // 2))
+    if not torch.onnx.is_in_onnx_export():
+        frames = padded.unfold(1, hops * hop, hop)[..., :size]
+        spectrum = torch.fft.rfft(frames * torch.hann_window(size, device=audio.device))[..., :bins]
+        power: Tensor = spectrum.real.square() + spectrum.imag.square()
+        return power
+
+    # A matrix product outruns ONNX's STFT, and browsers have it.
+    blocks = padded.reshape(padded.shape[0], -1, hop)
+    shifted = [blocks[:, first : first - hops + 1 or None] for first in range(hops)]
+    frames = torch.cat(shifted, dim=2)[..., :size]
+    taps = _column(size, audio.device)
+    window = 0.5 - 0.5 * torch.cos(taps * (2 * math.pi / size))
+    turns = taps * torch.arange(bins, dtype=torch.float32)
+    angles = (turns - torch.floor(turns / size) * size) * (2 * math.pi / size)
+    real, imaginary = frames @ (window * angles.cos()), frames @ (window * angles.sin())
+    return real * real + imaginary * imaginary
+
+
+def triangular_filters(
+    below: Tensor, centres: Tensor, above: Tensor, bins: int, spacing: float
+) -> Tensor:
+    """Shape (bins, filters), for a spectrum whose bins are `spacing` Hz apart. Each peaks at 1."""
+    hertz = _column(bins, centres.device) * spacing
+    rising, falling = (hertz - below) / (centres - below), (above - hertz) / (above - centres)
+    return torch.minimum(rising, falling).clamp(min=0)
+
+
+def _column(length: int, device: torch.device) -> Tensor:
+    """0 to `length` - 1, hidden from the exporter's constant folding.
+
+    The runtime then computes the matrices made from it as it loads, and the file is spared them.
+    """
+    column: Tensor = _Opaque.apply(
+        torch.arange(length, dtype=torch.float32, device=device)[:, None]
+    )
+    return column
+
+
+class _Opaque(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, values: Tensor) -> Tensor:
+        return values.clone()
+
+    @staticmethod
+    def symbolic(graph: Any, values: Any) -> Any:
+        return graph.op("Identity", values)

@@ -1,0 +1,114 @@
+"""Held-out audio: scoring a model on it, and choosing thresholds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from statistics import fmean
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from amtzoo import registry
+from amtzoo.audio import Samples, read_blocks
+from amtzoo.datasets import read_labels
+from amtzoo.evaluation import Report, score
+from amtzoo.notes import Performance
+from amtzoo.registry.protocols import Piece
+from amtzoo.runtime.model import Model
+from amtzoo.training.data import chosen_pieces
+from amtzoo.training.recipe import Data
+from amtzoo.training.rendering import render_pieces
+
+LONGEST_SECONDS = 120
+RENDERED_PIECES = 16
+RENDERED_SECONDS = 10
+THRESHOLD_STEP = 0.05
+
+
+class Example(NamedTuple):
+    name: str
+    samples: Samples
+    labels: Performance
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Examples by the name of their dataset."""
+
+    sets: Mapping[str, Sequence[Example]]
+
+    @classmethod
+    def of(cls, data: Data, rate: int) -> Self:
+        """The start of each validation piece; failing those, clips that training never draws."""
+        sets: dict[str, list[Example]] = {}
+        for source in data.validation:
+            pieces = chosen_pieces(source)
+            examples = sets.setdefault(f"{source.path.name} {source.split or ''}".strip(), [])
+            for piece, labels in zip(pieces, read_labels(pieces), strict=True):
+                examples.append(_opening(piece, labels, rate))
+        if data.rendered and not sets:
+            clips = render_pieces(data, rate, RENDERED_PIECES, RENDERED_SECONDS, seed=0)
+            sets["rendered"] = [Example(str(number), *clip) for number, clip in enumerate(clips)]
+        return cls(sets)
+
+    def scores(
+        self, model: Model, evaluators: Sequence[str] | None = None
+    ) -> dict[str, dict[str, float]]:
+        """Mean F1 in percent, by dataset and evaluator."""
+        scores = {}
+        for name, examples in self.sets.items():
+            estimates = (model.transcribe(e.samples, model.config.sample_rate) for e in examples)
+            pairs = zip(examples, estimates, strict=True)
+            report = Report({e.name: score(e.labels, found, evaluators) for e, found in pairs})
+            scores[name] = {key: round(100 * mean.f1, 2) for key, mean in report.mean.items()}
+        return scores
+
+    def tune(self, model: Model) -> dict[str, float]:
+        """Thresholds that suit all datasets at once, found by climbing along one at a time."""
+        rate, best = model.config.sample_rate, dict(model.config.thresholds)
+        heard = [
+            [(model.activations(e.samples), len(e.samples) / rate, e.labels) for e in examples]
+            for examples in self.sets.values()
+        ]
+        # Onsets count most, but only the other two can tell where notes and pedals should end.
+        weights = {"note": 2.0, "note-offset": 1.0, "pedal-frame": 1.0}
+        evaluators = [name for name in weights if name in registry.evaluators.names()]
+
+        @cache
+        def merit(thresholds: tuple[tuple[str, float], ...]) -> float:
+            def of_piece(estimate: Performance, labels: Performance) -> float:
+                scores = score(labels, estimate, evaluators)
+                return sum(weights[name] * each.f1 for name, each in scores.items())
+
+            return sum(
+                fmean(
+                    of_piece(model.decode(activations, seconds, dict(thresholds)), labels)
+                    for activations, seconds, labels in pieces
+                )
+                for pieces in heard
+            )
+
+        for name in best:
+            for step in (THRESHOLD_STEP, -THRESHOLD_STEP):
+                while 0 < (value := round(best[name] + step, 2)) < 1:
+                    if merit(tuple((best | {name: value}).items())) <= merit(tuple(best.items())):
+                        break
+                    best[name] = value
+        return best
+
+
+def _opening(piece: Piece, labels: Performance, rate: int) -> Example:
+    blocks, limit = [np.zeros(0, np.float32)], LONGEST_SECONDS * rate
+    for block in read_blocks(piece.audio, rate):
+        blocks.append(block)
+        if sum(map(len, blocks)) >= limit:
+            break
+    notes, pedals = (
+        [
+            replace(e, offset=min(e.offset, LONGEST_SECONDS))
+            for e in events
+            if e.onset < LONGEST_SECONDS
+        ]
+        for events in (labels.notes, labels.pedals)
+    )
+    return Example(piece.name, np.concatenate(blocks)[:limit], Performance(notes, pedals))

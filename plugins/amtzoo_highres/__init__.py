@@ -1,0 +1,1 @@
+"""High-resolution piano transcription (Kong et al. 2021; Ou et al. 2022)."""

@@ -1,0 +1,1 @@
+"""Learned analytic filterbanks (Cwitkowitz, Heydari and Duan 2022)."""

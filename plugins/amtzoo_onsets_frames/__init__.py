@@ -1,0 +1,1 @@
+"""Onsets and Frames (Hawthorne et al. 2018, 2019)."""

@@ -1,0 +1,56 @@
+"""The log-mel spectrogram, in the three forms that the papers use."""
+
+import math
+from typing import Literal
+
+import librosa
+import numpy as np
+import torch
+from torch import Tensor
+
+from amtzoo.store.config import Positive
+from amtzoo.training.modules import FeatureSpec, Frontend
+from amtzoo.training.spectrum import power_spectrum, triangular_filters
+
+SAMPLE_RATE = 16000
+LOWEST_HZ = 30
+RANGES = {"min-max": (0.0, 1.0), "log-magnitude": (math.log(1e-5), 5.0), "decibels": (-100.0, 50.0)}
+
+
+class Mel(Frontend):
+    """Area-normalised mel bands from 30 Hz to 8 kHz. `scale` is one of:
+
+    - "min-max" (ReconVAT): log power on Slaney's scale, stretched to 0..1 over each window;
+    - "log-magnitude" (Onsets and Frames): log magnitude on the HTK scale;
+    - "decibels" (Kong et al.): power in dB on Slaney's scale.
+    """
+
+    def __init__(
+        self,
+        *,
+        scale: Literal["min-max", "log-magnitude", "decibels"] = "min-max",
+        hop: Positive = 512,
+        window: Positive = 2048,
+        bands: Positive = 229,
+    ) -> None:
+        super().__init__()
+        self._scale, self._window = scale, window
+        edges = librosa.mel_frequencies(
+            bands + 2, fmin=LOWEST_HZ, fmax=SAMPLE_RATE / 2, htk=scale == "log-magnitude"
+        )
+        self.spec = FeatureSpec(SAMPLE_RATE, hop, 1, edges[1:-1], *RANGES[scale])
+        self.edges = torch.nn.Buffer(torch.from_numpy(edges.astype(np.float32)), persistent=False)
+
+    def forward(self, audio: Tensor) -> Tensor:
+        power = power_spectrum(audio, self._window, self.spec.hop)[:, None]
+        below, centres, above = self.edges[:-2], self.edges[1:-1], self.edges[2:]
+        bins = self._window // 2 + 1
+        filters = triangular_filters(below, centres, above, bins, SAMPLE_RATE / self._window)
+        filters = filters * (2 / (above - below))
+        if self._scale == "log-magnitude":
+            return (power.sqrt() @ filters).clamp(min=1e-5).log()
+        if self._scale == "decibels":
+            return (power @ filters).clamp(min=1e-10).log() * (10 / math.log(10))
+        level = (power @ filters + 1e-5).log()
+        lowest = level.amin((2, 3), keepdim=True)
+        return (level - lowest) / (level.amax((2, 3), keepdim=True) - lowest).clamp(min=1e-3)
