@@ -3,11 +3,11 @@
 import math
 from typing import Literal
 
-import librosa
 import numpy as np
 import torch
 from torch import Tensor
 
+from amtzoo.notes import Table
 from amtzoo.store.config import Positive
 from amtzoo.training.modules import FeatureSpec, Frontend
 from amtzoo.training.spectrum import power_spectrum, triangular_filters
@@ -35,9 +35,7 @@ class Mel(Frontend):
     ) -> None:
         super().__init__()
         self._scale, self._window = scale, window
-        edges = librosa.mel_frequencies(
-            bands + 2, fmin=LOWEST_HZ, fmax=SAMPLE_RATE / 2, htk=scale == "log-magnitude"
-        )
+        edges = _band_edges(bands + 2, htk=scale == "log-magnitude")
         self.spec = FeatureSpec(SAMPLE_RATE, hop, 1, edges[1:-1], *RANGES[scale])
         self.edges = torch.nn.Buffer(torch.from_numpy(edges.astype(np.float32)), persistent=False)
 
@@ -54,3 +52,13 @@ class Mel(Frontend):
         level = (power @ filters + 1e-5).log()
         lowest = level.amin((2, 3), keepdim=True)
         return (level - lowest) / (level.amax((2, 3), keepdim=True) - lowest).clamp(min=1e-3)
+
+
+def _band_edges(count: int, htk: bool) -> Table:
+    """Frequencies in Hz that are evenly spaced in mels."""
+    if htk:
+        return np.geomspace(700 + LOWEST_HZ, 700 + SAMPLE_RATE / 2, count) - 700
+    # Slaney's scale is linear up to 1 kHz, which is 15 mels, and logarithmic above.
+    step = math.log(6.4) / 27
+    mels = np.linspace(LOWEST_HZ * 0.015, 15 + math.log(SAMPLE_RATE / 2000) / step, count)
+    return np.where(mels < 15, mels / 0.015, 1000 * np.exp(step * (mels - 15)))
