@@ -6,6 +6,7 @@ import typer
 
 from amtzoo.cli.evaluate import evaluate
 from amtzoo.cli.export import export
+from amtzoo.cli.import_ import import_
 from amtzoo.cli.models import info, list_models
 from amtzoo.cli.plugins import plugins
 from amtzoo.cli.render import render
@@ -29,6 +30,7 @@ app.command()(evaluate)
 app.command()(train)
 app.command()(render)
 app.command()(export)
+app.command("import")(import_)
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from amtzoo.registry.kinds import Kind, import_reference
 from amtzoo.registry.protocols import Evaluator, Layout, Transcriber
 
 if TYPE_CHECKING:
+    from amtzoo.training.importing import Importer
     from amtzoo.training.modules import Frontend, Trainer
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "evaluators",
     "frontends",
     "hookimpl",
+    "importers",
     "models",
     "plugins",
     "recipes",
@@ -28,5 +30,6 @@ frontends: "Kind[type[Frontend]]" = Kind("frontend", import_reference)
 trainers: "Kind[type[Trainer]]" = Kind("trainer", import_reference)
 evaluators: Kind[Evaluator] = Kind("evaluator", import_reference)
 datasets: Kind[Layout] = Kind("dataset", import_reference)
+importers: "Kind[Importer]" = Kind("importer", import_reference)
 models: Kind[Path] = Kind("model", Path)
 recipes: Kind[Path] = Kind("recipe", Path)

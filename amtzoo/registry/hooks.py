@@ -46,6 +46,12 @@ def amtzoo_datasets() -> Mapping[str, str]:
 
 
 @hookspec
+def amtzoo_importers() -> Mapping[str, str]:
+    """References to `amtzoo.training.importing.Importer` functions, one for each key layout."""
+    raise NotImplementedError
+
+
+@hookspec
 def amtzoo_models() -> Mapping[str, Path]:
     """Model folders."""
     raise NotImplementedError
