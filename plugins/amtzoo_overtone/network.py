@@ -29,7 +29,7 @@ class Overtone(Network):
     """Gives `onset`, `onset_shift`, `frame`, `offset` and `velocity`; with `pedal`, `held` too."""
 
     def __init__(
-        self, spec: FeatureSpec, *, width: Positive = 64, blocks: Positive = 8, pedal: bool = False
+        self, spec: FeatureSpec, *, width: Positive = 64, blocks: Positive = 7, pedal: bool = False
     ) -> None:
         super().__init__()
         dilations = list(islice(cycle(zip(TIME_DILATIONS, KEY_DILATIONS, strict=True)), blocks))

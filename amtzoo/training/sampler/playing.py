@@ -143,12 +143,12 @@ def _sustain(
     into_steady = rng.uniform(0.3, 1, count) * (takes["loop_start"] - takes["speaks"])
     strokes["skip"] = takes["speaks"] + np.where(smooth, into_steady, -attack * rate)
     strokes["fade"] = np.where(smooth, fade, np.maximum(attack / 2, 0.003))
-    strokes["start"] = onsets - 0.01 - 0.6 * np.where(smooth, fade, attack)
+    strokes["start"] = onsets - 0.55 * np.where(smooth, fade, attack)
 
     gaps = rng.uniform(0, 1, count) * np.minimum(rng.uniform(0.01, 0.1), (offsets - onsets) / 4)
     ends = np.where(runs_on, np.roll(onsets, -1) - gaps * ~slurs_on, offsets)
     ends = np.maximum(ends, onsets + SHORTEST_SECONDS)
-    strokes["stop"] = np.maximum(ends - np.where(slurs_on, 0.025, 0.05), onsets + 0.02)
+    strokes["stop"] = np.maximum(ends - np.where(slurs_on, 0.02, np.where(runs_on, 0.04, 0.07)), onsets + 0.02)
     slowest = 0.09 if family == "strings" else 0.05
     strokes["release"] = rng.uniform(0.02, slowest) * rng.uniform(0.6, 1.3, count)
     strokes["growth"] = rng.normal(-0.1, rng.uniform(0.1, 0.5), count)
