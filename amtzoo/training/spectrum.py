@@ -1,4 +1,4 @@
-"""The power spectrum that frontends share."""
+"""The framing and the power spectrum that frontends share."""
 
 import math
 from typing import Any
@@ -8,24 +8,33 @@ from torch import Tensor
 from torch.nn import functional
 
 
-def power_spectrum(audio: Tensor, size: int, hop: int, bins: int | None = None) -> Tensor:
-    """(batch, frames * hop) to (batch, frames, bins), under a periodic Hann window of `size`.
+def framed(audio: Tensor, size: int, hop: int) -> Tensor:
+    """(batch, frames * hop) to (batch, frames, size).
 
-    Frames are centred on multiples of `hop`, with silence beyond the ends. Nothing is scaled.
+    Frames are centred on multiples of `hop`, with silence beyond the ends.
     """
-    bins = bins or size // 2 + 1
     hops = math.ceil(size / hop)
     padded = functional.pad(audio, (size // 2, hops * hop - hop - size // 2))
     if not torch.onnx.is_in_onnx_export():
-        frames = padded.unfold(1, hops * hop, hop)[..., :size]
+        return padded.unfold(1, hops * hop, hop)[..., :size]
+    blocks = padded.reshape(padded.shape[0], -1, hop)
+    shifted = [blocks[:, first : first - hops + 1 or None] for first in range(hops)]
+    return torch.cat(shifted, dim=2)[..., :size]
+
+
+def power_spectrum(audio: Tensor, size: int, hop: int, bins: int | None = None) -> Tensor:
+    """(batch, frames * hop) to (batch, frames, bins), under a periodic Hann window of `size`.
+
+    Frames are those of `framed`. Nothing is scaled.
+    """
+    bins = bins or size // 2 + 1
+    frames = framed(audio, size, hop)
+    if not torch.onnx.is_in_onnx_export():
         spectrum = torch.fft.rfft(frames * torch.hann_window(size, device=audio.device))[..., :bins]
         power: Tensor = spectrum.real.square() + spectrum.imag.square()
         return power
 
     # A matrix product outruns ONNX's STFT, and browsers have it.
-    blocks = padded.reshape(padded.shape[0], -1, hop)
-    shifted = [blocks[:, first : first - hops + 1 or None] for first in range(hops)]
-    frames = torch.cat(shifted, dim=2)[..., :size]
     taps = _column(size, audio.device)
     window = 0.5 - 0.5 * torch.cos(taps * (2 * math.pi / size))
     turns = taps * torch.arange(bins, dtype=torch.float32)
