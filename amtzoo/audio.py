@@ -99,6 +99,11 @@ def read_audio(source: Source, rate: int) -> Samples:
     return np.concatenate([np.zeros(0, np.float32), *read_blocks(source, rate)])
 
 
+def stated_seconds(path: Path) -> float | None:
+    """How long a file says that it is, if it says. Only its start is decoded."""
+    return next((seconds for _, _, seconds in _decode(path)), None)
+
+
 def audio_files(folder: Path) -> list[Path]:
     """The recordings in and below `folder`, sorted, less hidden files and folders."""
     return sorted(

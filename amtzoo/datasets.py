@@ -1,9 +1,11 @@
 """Finding the pieces of a dataset, whichever way it lies on disk."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 from amtzoo import registry
+from amtzoo.audio import AUDIO_SUFFIXES, stated_seconds
 from amtzoo.errors import DataError
 from amtzoo.notes import Performance
 from amtzoo.registry.protocols import Piece
@@ -16,9 +18,10 @@ def find_pieces(root: Path, layout: str | None = None, split: str | None = None)
     if not root.is_dir():
         raise DataError(f"there is no folder {root}")
     known = (name for name in registry.datasets.names() if _recognises(name, root))
-    pieces = registry.datasets.get(layout or next(known, PLAIN_LAYOUT)).pieces(root, split)
-    if not pieces:
-        raise DataError(f"{root} holds no recordings")
+    layout = layout or next(known, PLAIN_LAYOUT)
+    if not (pieces := registry.datasets.get(layout).pieces(root, split)):
+        kind = "" if layout == PLAIN_LAYOUT else f" of {layout}"
+        raise DataError(f"{root} holds no recordings{kind}" + (f" in {split!r}" if split else ""))
     return pieces
 
 
@@ -27,8 +30,30 @@ def read_labels(pieces: Sequence[Piece]) -> list[Performance]:
     if missing := [str(piece.audio) for piece in pieces if piece.labels is None]:
         others = f" and {len(missing) - 1} more" if missing[1:] else ""
         raise DataError(f"no labels were found for {missing[0]}{others}")
-    return [piece.labels() for piece in pieces if piece.labels]
+    return [_fitting(piece.labels(), piece.audio) for piece in pieces if piece.labels]
+
+
+def work_of(name: str) -> str:
+    """What the names of a mix and its stems, or of two takes, share: all before `__`."""
+    path = Path(name)
+    stem = path.stem if path.suffix.lower() in AUDIO_SUFFIXES else path.name
+    return stem.partition("__")[0].casefold()
+
+
+def _fitting(labels: Performance, audio: Path) -> Performance:
+    """Times in milliseconds or samples look like seconds, until they are held against the audio."""
+    seconds = stated_seconds(audio)
+    if seconds and 2 * sum(note.onset > seconds for note in labels.notes) > len(labels.notes):
+        raise DataError(
+            f"{audio} lasts {seconds:.1f} s, and most of its labels start later: "
+            "they are not in seconds, or they belong to another recording"
+        )
+    return labels
 
 
 def _recognises(layout: str, root: Path) -> bool:
-    return registry.datasets.get(layout).recognises(root)
+    try:
+        return registry.datasets.get(layout).recognises(root)
+    except Exception as error:  # A stranger's plugin may raise anything.
+        logging.getLogger("amtzoo").warning("dataset layout %s was skipped: %s", layout, error)
+        return False

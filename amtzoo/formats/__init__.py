@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from amtzoo.errors import DataError
 from amtzoo.files import atomically
 from amtzoo.formats import json, midi, table
 from amtzoo.notes import Performance
+
+T = TypeVar("T")
 
 
 class Format(NamedTuple):
@@ -34,8 +36,13 @@ def format_named(name: str) -> Format:
 
 def read(path: Path, decode: Callable[[bytes], Performance] | None = None) -> Performance:
     """Read `path` with `decode`, or else by its suffix. Errors name the file."""
+    return parse(path, decode or (lambda content: format_named(path.suffix).decode(content)))
+
+
+def parse(path: Path, decode: Callable[[bytes], T]) -> T:
+    """Whatever `decode` makes of a file. Errors name the file."""
     try:
-        return (decode or format_named(path.suffix).decode)(path.read_bytes())
+        return decode(path.read_bytes())
     except OSError as error:
         raise DataError(f"cannot read {path}: {error.strerror}") from error
     except DataError as error:

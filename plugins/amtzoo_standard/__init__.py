@@ -20,9 +20,14 @@ def amtzoo_evaluators() -> dict[str, str]:
         "note": "amtzoo_standard.evaluators:note",
         "note-offset": "amtzoo_standard.evaluators:note_offset",
         "note-offset-velocity": "amtzoo_standard.evaluators:note_offset_velocity",
+        "pedal": "amtzoo_standard.evaluators:pedal",
+        "pedal-frame": "amtzoo_standard.evaluators:pedal_frame",
+        "velocity-error": "amtzoo_standard.evaluators:velocity_error",
+        "velocity-error-fitted": "amtzoo_standard.evaluators:velocity_error_fitted",
     }
 
 
 @hookimpl
 def amtzoo_datasets() -> dict[str, str]:
-    return {"folder": "amtzoo_standard.datasets.folder:layout"}
+    layouts = ("folder", "guitarset", "maestro", "maps", "musicnet", "urmp")
+    return {name: f"amtzoo_standard.datasets.{name}:layout" for name in layouts}
