@@ -52,15 +52,17 @@ def triangular_filters(
     return torch.minimum(rising, falling).clamp(min=0)
 
 
-def _column(length: int, device: torch.device) -> Tensor:
-    """0 to `length` - 1, hidden from the exporter's constant folding.
+def unfolded(constant: Tensor) -> Tensor:
+    """The same values, hidden from the exporter's constant folding.
 
-    The runtime then computes the matrices made from it as it loads, and the file is spared them.
+    The runtime then computes the matrices made from them as it loads, and the file is spared them.
     """
-    column: Tensor = _Opaque.apply(
-        torch.arange(length, dtype=torch.float32, device=device)[:, None]
-    )
-    return column
+    hidden: Tensor = _Opaque.apply(constant)
+    return hidden
+
+
+def _column(length: int, device: torch.device) -> Tensor:
+    return unfolded(torch.arange(length, dtype=torch.float32, device=device)[:, None])
 
 
 class _Opaque(torch.autograd.Function):
