@@ -9,7 +9,7 @@ from typer import Argument, Option
 from amtzoo import evaluation, registry
 from amtzoo.cli.terminal import print_table, progress_bar
 from amtzoo.datasets import find_pieces
-from amtzoo.registry.protocols import Score
+from amtzoo.registry.protocols import Measure, Score
 from amtzoo.runtime.model import load
 
 
@@ -36,14 +36,17 @@ def evaluate(
         [piece, *(_cell(scores.get(name)) for name in names)]
         for piece, scores in [*report.pieces.items(), ("mean", report.mean)]
     )
-    print_table(["", *names], [["piece", *["    P     R    F1"] * len(names)], *rows])
+    fields = (
+        "    P     R    F1" if isinstance(m, Score) else "error" for m in report.mean.values()
+    )
+    print_table(["", *names], [["piece", *fields], *rows])
 
 
-def _cell(score: Score | None) -> str:
+def _cell(score: Measure | None) -> str:
     return " ".join(f"{100 * value:5.1f}" for value in score or ())
 
 
-def _percent(scores: Mapping[str, Score]) -> dict[str, dict[str, float]]:
+def _percent(scores: Mapping[str, Measure]) -> dict[str, dict[str, float]]:
     return {
         name: {field: round(100 * value, 2) for field, value in score._asdict().items()}
         for name, score in scores.items()

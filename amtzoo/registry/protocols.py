@@ -41,11 +41,28 @@ class Score(NamedTuple):
     recall: float
     f1: float
 
+    @property
+    def headline(self) -> float:
+        return self.f1
+
+
+class Deviation(NamedTuple):
+    """A mean absolute error, as a share of the full scale. Its evaluator's name says "error"."""
+
+    error: float
+
+    @property
+    def headline(self) -> float:
+        return self.error
+
+
+Measure = Score | Deviation
+
 
 class Evaluator(Protocol):
     """Scores one piece, or gives None where its labels cannot tell."""
 
-    def __call__(self, reference: Performance, estimate: Performance) -> Score | None: ...
+    def __call__(self, reference: Performance, estimate: Performance) -> Measure | None: ...
 
 
 @dataclass(frozen=True)

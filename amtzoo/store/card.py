@@ -59,8 +59,8 @@ def _scores(config: Config) -> str:
         for dataset, row in config.scores.items()
     )
     return (
-        "Mean F1 over pieces in percent, from this folder's graph. These recordings gave no "
-        "gradient, but they did choose the thresholds.\n\n"
+        "Mean F1 over pieces in percent (an error is in percent of its full scale), from this "
+        "folder's graph. These recordings gave no gradient, but they did choose the thresholds.\n\n"
         + markdown_table(["data", *evaluators], rows)
     )
 

@@ -65,7 +65,7 @@ class Config(Struct, frozen=True, kw_only=True):
     about: About = About()
     training: Training | None = None
     scores: dict[str, dict[str, float]] = {}
-    """Mean F1 in percent, by dataset and evaluator, on the data that chose the thresholds."""
+    """Mean F1 or error in percent, by dataset and evaluator, on the data that chose thresholds."""
     files: dict[FileName, str] = {}
     """SHA-256 by file name."""
 

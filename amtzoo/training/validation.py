@@ -8,10 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from amtzoo import registry
 from amtzoo.audio import Samples, read_blocks
 from amtzoo.datasets import read_labels
-from amtzoo.evaluation import Report, score
+from amtzoo.evaluation import Report, evaluators_for, score
 from amtzoo.notes import Performance
 from amtzoo.registry.protocols import Piece
 from amtzoo.runtime.model import Model
@@ -54,13 +53,13 @@ class Validation:
     def scores(
         self, model: Model, evaluators: Sequence[str] | None = None
     ) -> dict[str, dict[str, float]]:
-        """Mean F1 in percent, by dataset and evaluator."""
-        scores = {}
+        """Mean F1 or error in percent, by dataset and evaluator."""
+        scores, evaluators = {}, evaluators or evaluators_for(model)
         for name, examples in self.sets.items():
             estimates = (model.transcribe(e.samples, model.config.sample_rate) for e in examples)
             pairs = zip(examples, estimates, strict=True)
             report = Report({e.name: score(e.labels, found, evaluators) for e, found in pairs})
-            scores[name] = {key: round(100 * mean.f1, 2) for key, mean in report.mean.items()}
+            scores[name] = {key: round(100 * mean.headline, 2) for key, mean in report.mean.items()}
         return scores
 
     def tune(self, model: Model) -> dict[str, float]:
@@ -72,13 +71,13 @@ class Validation:
         ]
         # Onsets count most, but only the other two can tell where notes and pedals should end.
         weights = {"note": 2.0, "note-offset": 1.0, "pedal-frame": 1.0}
-        evaluators = [name for name in weights if name in registry.evaluators.names()]
+        evaluators = [name for name in weights if name in evaluators_for(model)]
 
         @cache
         def merit(thresholds: tuple[tuple[str, float], ...]) -> float:
             def of_piece(estimate: Performance, labels: Performance) -> float:
                 scores = score(labels, estimate, evaluators)
-                return sum(weights[name] * each.f1 for name, each in scores.items())
+                return sum(weights[name] * each.headline for name, each in scores.items())
 
             return sum(
                 fmean(
