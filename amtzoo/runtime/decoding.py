@@ -17,15 +17,19 @@ PLAIN_THRESHOLD = 0.5
 class NoteDecoder:
     """Reads `frame`, and whichever of these a network gives as well.
 
-    `onset`, `onset_shift`, `offset`, `velocity`, `held` and `pedal`.
+    `onset`, `offset`, a `_shift` for each, `velocity`, `held`, `pedal` and `pedal_offset`.
     """
 
     def __init__(self, frame_rate: float, thresholds: Mapping[str, float]) -> None:
         self._frame_rate = frame_rate
+        self._lift = thresholds.get("pedal_offset", PLAIN_THRESHOLD)
         self._keys = _Tracker(thresholds)
         self._pedal = _Tracker({"frame": thresholds.get("pedal", PLAIN_THRESHOLD)})
 
     def feed(self, activations: Activations) -> list[Note | Pedal]:
+        if "pedal_offset" in activations:
+            down = activations["pedal"] * (activations["pedal_offset"] <= self._lift)
+            activations = {**activations, "pedal": down}
         presses = (
             self._pedal.feed({"frame": activations["pedal"]}) if "pedal" in activations else []
         )
@@ -89,8 +93,7 @@ class _Tracker:
                 if previous:
                     ended.append(previous._replace(end=self._open[key].start))
             elif previous:
-                end = now + self._fall(rolls["frame"][frame : frame + 2, key])
-                ended.append(previous._replace(end=end))
+                ended.append(previous._replace(end=now + self._end(rolls, frame + 1, key)))
         self._first_frame += len(starts)
         return ended
 
@@ -120,6 +123,14 @@ class _Tracker:
         shift = value("onset_shift", 0.0 if "onset" in rolls else -0.5)
         confidence = value("onset", value("frame", 1.0))
         return _Span(key, before + 1 + shift, value("velocity", PLAIN_VELOCITY), confidence)
+
+    def _end(self, rolls: Activations, row: int, key: int) -> float:
+        """Where a note that stops at `row` ends, in frames from the row before."""
+        if "offset_shift" in rolls:
+            before, offset, after = rolls["offset"][row - 1 : row + 2, key].tolist()
+            if max(before, self._thresholds.get("offset", PLAIN_THRESHOLD)) < offset >= after:
+                return 1 + float(rolls["offset_shift"][row, key])
+        return self._fall(rolls["frame"][row - 1 : row + 1, key])
 
     def _fall(self, pair: NDArray[np.float32]) -> float:
         """How far from one frame to the next the frame roll crosses its threshold, 0 to 1."""
