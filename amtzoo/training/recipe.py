@@ -90,6 +90,10 @@ class Recipe(_Table, frozen=True):
     trainer: Component = Component("supervised")
     optimiser: Optimiser = Optimiser()
     start_from: str | None = None
+    fresh: list[str] = []
+    """Patterns for the names of the weights that `start_from` does not supply."""
+    frozen: list[str] = []
+    """Patterns for the names of the weights that take no gradient."""
     seed: Count = 0
     graph: Literal["float32", "int8"] = "float32"
     about: About = About()

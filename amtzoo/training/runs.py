@@ -1,6 +1,7 @@
 """A run from end to end: a recipe in, a model folder out."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 
@@ -91,7 +92,7 @@ def _resume(recipe: Recipe, output: Path) -> Checkpoint:
     before = state.recipe
     fixed = {
         part: getattr(before, part) == getattr(recipe, part)
-        for part in ("name", "frontend", "transcriber", "trainer", "start_from", "seed")
+        for part in ("name", "frontend", "transcriber", "trainer", "start_from", "frozen", "seed")
     }
     fixed["optimiser"] = before.optimiser.name == recipe.optimiser.name
     if changed := [part for part, same in fixed.items() if not same]:
@@ -108,8 +109,22 @@ def _assemble(state: Checkpoint) -> TorchModel:
     if state.step:
         model.load_weights(state.system)
     elif recipe.start_from:
-        model.load_weights(TorchModel.open(find_model(recipe.start_from)).system.state_dict())
+        own = model.system.state_dict()
+        start = TorchModel.open(find_model(recipe.start_from)).system.state_dict()
+        kept = {n: w for n, w in start.items() if not any(fnmatch(n, p) for p in recipe.fresh)}
+        model.load_weights(kept | {name: own[name] for name in _named(own, recipe.fresh)})
+    parameters = dict(model.system.named_parameters())
+    for name in _named(parameters, recipe.frozen):
+        parameters[name].requires_grad_(False)
     return model
+
+
+def _named(names: Collection[str], patterns: Iterable[str]) -> list[str]:
+    """The names that match, where each pattern must match some."""
+    matches = {pattern: [name for name in names if fnmatch(name, pattern)] for pattern in patterns}
+    if idle := [pattern for pattern, found in matches.items() if not found]:
+        raise TrainingError(f"no weight is named like {idle[0]}")
+    return [name for found in matches.values() for name in found]
 
 
 def _finish(state: Checkpoint, output: Path, validation: Validation) -> ModelFolder:
