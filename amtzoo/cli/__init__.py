@@ -6,6 +6,7 @@ import typer
 
 from amtzoo.cli.evaluate import evaluate
 from amtzoo.cli.export import export
+from amtzoo.cli.finetune import finetune
 from amtzoo.cli.import_ import import_
 from amtzoo.cli.models import info, list_models
 from amtzoo.cli.plugins import plugins
@@ -28,6 +29,7 @@ app.command()(info)
 app.command()(plugins)
 app.command()(evaluate)
 app.command()(train)
+app.command()(finetune)
 app.command()(render)
 app.command()(export)
 app.command("import")(import_)

@@ -45,9 +45,11 @@ def render_pieces(
     return islice(endless(), pieces)
 
 
-def write_piece(stem: Path, samples: Samples, labels: Performance, rate: int) -> None:
-    """Write `<stem>.wav`, and its labels as `<stem>.mid`."""
+def write_piece(
+    stem: Path, samples: Samples, labels: Performance, rate: int, suffix: str = "mid"
+) -> None:
+    """Write `<stem>.wav`, and its labels as `<stem>.<suffix>`."""
     with atomically(Path(f"{stem}.wav")) as draft, wave.open(str(draft), "wb") as file:
         file.setparams((1, 2, rate, 0, "NONE", ""))
         file.writeframes(to_int16(samples).tobytes())
-    formats.write(labels, Path(f"{stem}.mid"))
+    formats.write(labels, Path(f"{stem}.{suffix}"))
