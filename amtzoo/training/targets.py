@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from amtzoo.notes import KEYS, LOWEST_PITCH
 
@@ -62,6 +63,18 @@ def peak(since: Tensor, width: float | None) -> Tensor:
     if width is None:
         return ((since > -0.5) & (since <= 0.5)).float()
     return (1 - since.abs() / width).clamp(min=0)
+
+
+def soft_peak(since: Tensor) -> Tensor:
+    """1 on the nearest frame, with neighbours that put the `centroid` on the event itself."""
+    return (1.5 - since.abs()).clamp(0, 1)
+
+
+def centroid(roll: Tensor) -> Tensor:
+    """Where the weight of each frame and its two neighbours lies, in frames from -1 to 1."""
+    padded = functional.pad(roll, (0, 0, 1, 1))
+    before, after = padded[:, :-2], padded[:, 2:]
+    return (after - before) / (before + roll + after + 1e-3)
 
 
 def masked_mean(values: Tensor, weights: Tensor) -> Tensor:
