@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import textwrap
 
 import pytest
 
@@ -30,3 +31,31 @@ def cli(capsys, monkeypatch):
         return subprocess.CompletedProcess(arguments, stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def model():
+    """The default model."""
+    import amtzoo
+
+    return amtzoo.load()
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Install a one-module plugin as pip would, for this test only."""
+    from amtzoo import registry
+
+    def run(name, source):
+        site = tmp_path / f"site-{name}"
+        metadata = site / f"{name}-1.0.dist-info"
+        metadata.mkdir(parents=True)
+        (metadata / "METADATA").write_text(f"Name: {name}-package\nVersion: 1.0\n")
+        (metadata / "entry_points.txt").write_text(f"[amtzoo]\n{name} = {name}\n")
+        (site / f"{name}.py").write_text("from amtzoo import hookimpl\n" + textwrap.dedent(source))
+        monkeypatch.syspath_prepend(site)
+        sys.modules.pop(name, None)
+        registry.plugins.cache_clear()
+
+    yield run
+    registry.plugins.cache_clear()

@@ -76,7 +76,7 @@ class _Tracker:
         self._open: dict[int, _Span] = {}
 
     def feed(self, activations: Activations) -> list[_Span]:
-        tail = self._tail or {name: np.zeros_like(roll[:1]) for name, roll in activations.items()}
+        tail = self._tail or {name: _silent_frame(roll) for name, roll in activations.items()}
         rolls = {name: np.concatenate([tail[name], roll]) for name, roll in activations.items()}
         self._tail = {name: roll[-2:] for name, roll in rolls.items()}
         starts, stops = self._boundaries(rolls)
@@ -140,3 +140,7 @@ class _Tracker:
 
 def _peaks(roll: NDArray[np.float32]) -> NDArray[np.bool_]:
     return (roll[1:-1] > roll[:-2]) & (roll[1:-1] >= roll[2:])
+
+
+def _silent_frame(roll: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.zeros((1, roll.shape[1]), np.float32)

@@ -1,0 +1,37 @@
+from itertools import count
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from amtzoo.runtime.windows import Windower, in_parallel, run_window
+from amtzoo.store.config import Window
+
+HOP = 4
+
+
+def first_sample_of_each_hop(samples):
+    return {"frame": samples[::HOP, None]}
+
+
+@given(
+    window=st.builds(Window, st.integers(1, 6), st.integers(0, 3), st.integers(0, 3)),
+    blocks=st.lists(st.integers(0, 40), min_size=1, max_size=6),
+)
+def test_the_windows_of_an_identity_model_join_up_as_its_input(window, blocks):
+    audio = np.arange(1, sum(blocks) + 1, dtype=np.float32)
+    windower = Windower(window, HOP)
+    windows = [w for block in np.split(audio, np.cumsum(blocks)) for w in windower.feed(block)]
+    frames = [
+        value
+        for samples in windows + windower.close()
+        for value in run_window(first_sample_of_each_hop, window, HOP, samples)["frame"][:, 0]
+    ]
+    assert frames == audio[::HOP].tolist()
+
+
+def test_threads_keep_the_order_and_do_not_read_far_ahead():
+    source = count()
+    results = in_parallel(str, source, threads=2)
+    assert [next(results) for _ in range(20)] == [str(number) for number in range(20)]
+    assert next(source) < 30
