@@ -11,10 +11,9 @@ from amtzoo.cli.import_ import import_
 from amtzoo.cli.models import info, list_models
 from amtzoo.cli.plugins import plugins
 from amtzoo.cli.render import render
-from amtzoo.cli.terminal import complain
+from amtzoo.cli.terminal import plain_errors
 from amtzoo.cli.train import train
 from amtzoo.cli.transcribe import transcribe
-from amtzoo.errors import AmtzooError
 
 app = typer.Typer(
     help="Turn recordings into notes, and train the models that do it.",
@@ -37,8 +36,5 @@ app.command("import")(import_)
 
 def main() -> None:
     logging.basicConfig(format="%(name)s: %(message)s")
-    try:
+    with plain_errors():
         app(prog_name="amtzoo")
-    except AmtzooError as error:
-        complain(error)
-        raise SystemExit(1) from None

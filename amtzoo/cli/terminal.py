@@ -1,16 +1,35 @@
 """What the commands print. Results go to standard output, and all else to standard error."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import typer
 
 from amtzoo.audio import Progress
+from amtzoo.errors import AmtzooError
 
 
 def complain(problem: object) -> None:
     typer.echo(f"amtzoo: {problem}", err=True)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """End the program with one line if the block fails in a way that a user can cause."""
+    try:
+        yield
+    except AmtzooError as error:
+        complain(error)
+        raise SystemExit(1) from None
+
+
+def run_command(command: Callable[..., None]) -> None:
+    """Run a plugin's own command, as `python -m` does, in the manner of `amtzoo`."""
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.command()(command)
+    with plain_errors():
+        app()
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
