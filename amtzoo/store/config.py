@@ -48,6 +48,8 @@ class Training(Struct, frozen=True):
     audio_hours: float
     minutes: float
     device: str
+    recipe: dict[str, Any] = {}
+    """The recipe's keys that the config does not hold elsewhere, without local paths."""
 
 
 class Config(Struct, frozen=True, kw_only=True):
@@ -66,6 +68,8 @@ class Config(Struct, frozen=True, kw_only=True):
     training: Training | None = None
     scores: dict[str, dict[str, float]] = {}
     """Mean F1 or error in percent, by dataset and evaluator, on the data that chose thresholds."""
+    speed: dict[str, float] = {}
+    """How many times as fast as "real_time" and as "basic_pitch", where the benchmark has run."""
     files: dict[FileName, str] = {}
     """SHA-256 by file name."""
 

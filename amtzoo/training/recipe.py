@@ -136,6 +136,22 @@ def recipe_to_json(recipe: Recipe) -> str:
     return msgspec.json.encode(recipe, enc_hook=str).decode()
 
 
+def shareable(recipe: Recipe) -> dict[str, Any]:
+    """For a config, which may be published: of local names, only the soundfonts' are left."""
+    document: dict[str, Any] = msgspec.json.decode(
+        msgspec.json.encode(
+            recipe, enc_hook=lambda path: path.name if path.suffix in (".sf2", ".sf3") else "..."
+        )
+    )
+    for role in ("labelled", "unlabelled", "validation"):
+        for source in document["data"][role]:
+            del source["only"]
+    if recipe.start_from and not recipe.start_from.startswith("hf:"):
+        document["start_from"] = Path(recipe.start_from).name
+    elsewhere = ("name", "frontend", "transcriber", "trainer", "about")
+    return {key: value for key, value in document.items() if key not in elsewhere}
+
+
 def recipe_from_json(text: str) -> Recipe:
     return msgspec.json.decode(text, type=Recipe, dec_hook=partial(_path_from, Path()))
 

@@ -21,7 +21,7 @@ from amtzoo.training.effects import degrade
 from amtzoo.training.export import write_model
 from amtzoo.training.graph import export_graph, run_in_torch
 from amtzoo.training.loop import Loop, Metrics, Report
-from amtzoo.training.recipe import Recipe
+from amtzoo.training.recipe import Recipe, shareable
 from amtzoo.training.validation import Validation
 
 CALIBRATION_CLIPS = 48
@@ -135,6 +135,7 @@ def _finish(state: Checkpoint, output: Path, validation: Validation) -> ModelFol
         audio_hours=round(state.audio_seconds / 3600, 2),
         minutes=round(state.seconds / 60, 1),
         device=state.device,
+        recipe=shareable(recipe),
     )
     config = replace(model.config, about=recipe.about, training=training)
     calibration = _calibration(recipe, config) if recipe.graph == "int8" else []
