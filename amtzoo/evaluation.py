@@ -26,7 +26,7 @@ class Report:
             for name, each in scores.items():
                 columns.setdefault(name, []).append(each)
         return {
-            name: rows[0]._make(map(fmean, zip(*rows, strict=True)))
+            name: type(rows[0])(*map(fmean, zip(*rows, strict=True)))
             for name, rows in columns.items()
         }
 

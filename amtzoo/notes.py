@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +47,9 @@ class Pedal:
         _check_span("pedal", self.onset, self.offset)
 
 
+Event = TypeVar("Event", Note, Pedal)
+
+
 @dataclass(frozen=True)
 class Performance:
     """Notes and pedals, each sorted by onset. Under a pedal, an offset is the key's release."""
@@ -68,6 +71,15 @@ class Performance:
         rows = [(pedal.onset, pedal.offset) for pedal in self.pedals]
         return np.array(rows, dtype=np.float64).reshape(-1, 2)
 
+    def excerpt(self, start: float, end: float) -> "Performance":
+        """What sounds between two times, cut to them and counted from `start`."""
+
+        def cut(events: Sequence[Event]) -> list[Event]:
+            spans = ((e, max(e.onset, start) - start, min(e.offset, end) - start) for e in events)
+            return [replace(e, onset=onset, offset=off) for e, onset, off in spans if onset < off]
+
+        return Performance(cut(self.notes), cut(self.pedals))
+
     def sustained(self) -> Self:
         """The same performance, with each note ending where its sound does."""
         if not self.pedals:
@@ -85,7 +97,8 @@ def sounding_offsets(notes: Table, pedals: Table) -> Table:
     releases = notes[:, 1]
     latest_press = np.searchsorted(pedals[:, 0], releases, side="right")
     lifts = np.append(-np.inf, pedals[:, 1])[latest_press]
-    return np.maximum(releases, np.minimum(lifts, next_strikes(notes)))
+    ends: Table = np.maximum(releases, np.minimum(lifts, next_strikes(notes)))
+    return ends
 
 
 def next_strikes(notes: Table) -> Table:

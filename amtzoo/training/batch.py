@@ -56,7 +56,7 @@ class Batch(NamedTuple):
         )
 
     def to(self, device: torch.device) -> Self:
-        return self._make(tensor.to(device, non_blocking=True) for tensor in self)
+        return type(self)(*(tensor.to(device, non_blocking=True) for tensor in self))
 
 
 def _padded(tables: Sequence[Table]) -> Tensor:

@@ -36,4 +36,5 @@ def cached(sources: Iterable[Path], tag: str, make: Callable[[], NDArray[Any]]) 
 
 def to_int16(samples: Samples) -> NDArray[np.int16]:
     """Half the bytes. Audio beyond full scale is turned down, and not clipped."""
-    return np.round(samples * (FULL_SCALE / np.abs(samples).max(initial=1))).astype(np.int16)
+    scale = FULL_SCALE / float(np.abs(samples).max(initial=1))
+    return np.round(samples * scale).astype(np.int16)

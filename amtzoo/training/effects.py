@@ -80,7 +80,8 @@ def _room(chance: _Chance, hertz: Tensor, size: int) -> Tensor:
     early = noise.flip(1) * torch.exp(-clock / chance.between(0.001, 0.012))
     early *= chance.between(0, 1) / early.norm(dim=1, keepdim=True)
     lows = 1 / (1 + (hertz / 1800).square())
-    return 1 + lows * rfft(tail + early, size) + (1 - lows) * rfft(bright_tail + early, size)
+    echo: Tensor = lows * rfft(tail + early, size) + (1 - lows) * rfft(bright_tail + early, size)
+    return 1 + echo
 
 
 def _microphone(chance: _Chance, hertz: Tensor) -> Tensor:
@@ -96,7 +97,7 @@ def _noise(chance: _Chance, hertz: Tensor) -> Tensor:
     """Hiss or rumble, and sometimes hum, clicks or clapping, beside music with an RMS of 1."""
     slope = (1 + hertz / 40) ** chance.between(-1.2, 0.1) * _decibels(4 * chance.curve(hertz, 12))
     white = torch.complex(chance.normal(len(hertz)), chance.normal(len(hertz)))
-    noise = irfft(white * slope)
+    noise: Tensor = irfft(white * slope)
     noise /= _rms(noise)
     size = noise.shape[1]
 

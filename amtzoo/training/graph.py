@@ -68,7 +68,12 @@ def quantise(graph: onnx.ModelProto, calibration: Sequence[Samples]) -> onnx.Mod
     """Run the network's convolutions in int8. The frontend and the heads stay in float."""
     from onnxruntime import quantization
 
-    graph = onnxscript.optimizer.optimize(graph, output_size_limit=LARGEST_FOLDED)
+    # Once the amounts of padding are constants, each Pad merges into its convolution.
+    graph = onnxscript.optimizer.optimize(
+        graph,
+        output_size_limit=LARGEST_FOLDED,
+        should_fold=lambda node: node.op_type == "ConstantOfShape" or None,
+    )
     convolutions = [
         index
         for index, node in enumerate(graph.graph.node)
@@ -137,7 +142,7 @@ def _probe(samples: int) -> Samples:
     """A rising, pulsing tone in noise."""
     ramp = np.arange(samples)
     tone = np.sin(0.1 * ramp * (1 + ramp / samples)) * np.exp(-(ramp % 5000) / 2000)
-    return (0.2 * tone + np.random.default_rng(0).normal(0, 0.01, samples)).astype(np.float32)
+    return np.asarray(np.random.default_rng(0).normal(0.2 * tone, 0.01), np.float32)
 
 
 def _check(graph: Graph, model: TorchModel, probes: Sequence[Samples]) -> None:

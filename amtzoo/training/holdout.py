@@ -3,7 +3,7 @@
 import glob
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,7 +79,7 @@ def as_source(
     # A mix and its stems are cut at the same moment, even if they differ in length.
     first, last = (round(share * max(map(len, audio))) for share in (part.start, part.end))
     excerpts = {
-        f"{number:04}": (samples[first:last], _excerpt(labels[piece], first / rate, last / rate))
+        f"{number:04}": (samples[first:last], labels[piece].excerpt(first / rate, last / rate))
         for number, (piece, samples) in enumerate(zip(part.pieces, audio, strict=True))
         if len(samples) > first
     }
@@ -87,18 +87,6 @@ def as_source(
     for name, (samples, notes) in excerpts.items():
         write_piece(scratch / name, samples, notes, rate, suffix="json")
     return Recorded(scratch, PLAIN_LAYOUT, only=[f"{name}.wav" for name in excerpts])
-
-
-def _excerpt(labels: Performance, start: float, end: float) -> Performance:
-    notes, pedals = (
-        [
-            replace(each, onset=max(each.onset - start, 0), offset=min(each.offset, end) - start)
-            for each in events
-            if max(each.onset, start) < min(each.offset, end)
-        ]
-        for events in (labels.notes, labels.pedals)
-    )
-    return Performance(notes, pedals)
 
 
 def _insist_on_notes(part: Part, labels: Iterable[Performance]) -> None:

@@ -46,7 +46,8 @@ class Muon(Optimizer):
 def make_optimisers(trainer: Trainer, settings: Optimiser) -> list[Optimizer]:
     """AdamW; under "muon", it keeps only the frontend and what is too thin to orthogonalise."""
     frontend = set(trainer.system.frontend.parameters())
-    matrices, others = [], []
+    matrices: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
     for parameter in trainer.parameters():
         is_matrix = parameter.ndim > 1 and min(parameter.flatten(1).shape) >= SMALLEST_MATRIX
         suits_muon = settings.name == "muon" and is_matrix and parameter not in frontend

@@ -57,7 +57,7 @@ def unfolded(constant: Tensor) -> Tensor:
 
     The runtime then computes the matrices made from them as it loads, and the file is spared them.
     """
-    hidden: Tensor = _Opaque.apply(constant)
+    hidden: Tensor = _Opaque.apply(constant)  # type: ignore[no-untyped-call]
     return hidden
 
 

@@ -1,7 +1,7 @@
 """Held-out audio: scoring a model on it, and choosing thresholds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from statistics import fmean
 from typing import NamedTuple, Self
@@ -102,12 +102,4 @@ def _opening(piece: Piece, labels: Performance, rate: int) -> Example:
         blocks.append(block)
         if sum(map(len, blocks)) >= limit:
             break
-    notes, pedals = (
-        [
-            replace(e, offset=min(e.offset, LONGEST_SECONDS))
-            for e in events
-            if e.onset < LONGEST_SECONDS
-        ]
-        for events in (labels.notes, labels.pedals)
-    )
-    return Example(piece.name, np.concatenate(blocks)[:limit], Performance(notes, pedals))
+    return Example(piece.name, np.concatenate(blocks)[:limit], labels.excerpt(0, LONGEST_SECONDS))

@@ -67,7 +67,12 @@ def instruments_from(
     audio = cached(sources, f"{tag} audio {rate}", lambda: packed()[0])
     takes = cached(sources, f"{tag} takes {rate}", lambda: packed()[1])
     groups = (takes[takes["instrument"] == name] for name in np.unique(takes["instrument"]))
-    return [Instrument(*group[0].item()[:3], group, audio) for group in groups]
+    return [
+        Instrument(
+            str(g["instrument"][0]), str(g["family"][0]), str(g["articulation"][0]), g, audio
+        )
+        for g in groups
+    ]
 
 
 def recorded_instruments(folder: Path, rate: int) -> list[Instrument]:

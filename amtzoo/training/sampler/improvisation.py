@@ -62,4 +62,5 @@ def improvise_pedal(rng: Generator, notes: Table) -> Table:
     changes = np.append(notes[firsts, 0], notes[:, 1].max() + spacing)
     downs = changes[:-1] + rng.uniform(0.06, 0.25, len(firsts))
     ups = changes[1:] + rng.uniform(-0.06, 0.03, len(firsts))
-    return np.column_stack([downs, ups])[(ups > downs + 0.1) & (rng.random(len(firsts)) < 0.8)]
+    pressed = (ups > downs + 0.1) & (rng.random(len(firsts)) < 0.8)
+    return np.column_stack([downs[pressed], ups[pressed]])

@@ -110,7 +110,7 @@ def _strike(
         strokes["scoop"] = rng.uniform(-1, 0.3, count) * (rng.random(count) < 0.1)
     strokes["stop"] = ends - 0.015
     ringing = takes["length"] / rate / np.exp2(strokes["transpose"] / 12)
-    return np.minimum(ends, notes[:, 0] + ringing)
+    return np.asarray(np.minimum(ends, notes[:, 0] + ringing))
 
 
 def _sympathy(rng: Generator, strokes: Strokes, pedals: Table, rate: int) -> Strokes:
@@ -146,9 +146,11 @@ def _sustain(
     strokes["start"] = onsets - 0.55 * np.where(smooth, fade, attack)
 
     gaps = rng.uniform(0, 1, count) * np.minimum(rng.uniform(0.01, 0.1), (offsets - onsets) / 4)
-    ends = np.where(runs_on, np.roll(onsets, -1) - gaps * ~slurs_on, offsets)
+    ends: Table = np.where(runs_on, np.roll(onsets, -1) - gaps * ~slurs_on, offsets)
     ends = np.maximum(ends, onsets + SHORTEST_SECONDS)
-    strokes["stop"] = np.maximum(ends - np.where(slurs_on, 0.02, np.where(runs_on, 0.04, 0.07)), onsets + 0.02)
+    strokes["stop"] = np.maximum(
+        ends - np.where(slurs_on, 0.02, np.where(runs_on, 0.04, 0.07)), onsets + 0.02
+    )
     slowest = 0.09 if family == "strings" else 0.05
     strokes["release"] = rng.uniform(0.02, slowest) * rng.uniform(0.6, 1.3, count)
     strokes["growth"] = rng.normal(-0.1, rng.uniform(0.1, 0.5), count)

@@ -49,7 +49,7 @@ class Scores:
         stretch = np.exp(rng.uniform(-0.45, 0.35))
         origin = anchor[rng.integers(len(anchor)), 0] - rng.uniform(0, seconds / 2) / stretch
         span = origin + np.array([-LEAD_IN, seconds]) / stretch
-        shift = [-origin, -origin, rng.integers(-6, 7), 0]
+        shift = np.array([-origin, -origin, rng.integers(-6, 7), 0])
         passage = Passage([], [], (score.pedals - origin) * stretch)
         for part, written_for in zip(score.parts, score.families, strict=True):
             first, last = np.searchsorted(part[:, 0], span)
@@ -63,7 +63,7 @@ class Scores:
 def _read(path: Path) -> Passage:
     # symusic reads a thousand scores in seconds, where pretty_midi takes minutes.
     try:
-        tracks = symusic.Score.from_midi(path.read_bytes(), ttype="second").tracks
+        tracks = symusic.core.ScoreSecond.from_midi(path.read_bytes()).tracks
     except (OSError, RuntimeError, ValueError) as error:
         raise DataError(f"cannot read {path}: {error}") from error
     score = Passage([], [], np.zeros((0, 2)))

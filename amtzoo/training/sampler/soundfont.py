@@ -54,7 +54,12 @@ def _play(track: pretty_midi.Instrument, soundfont: Path, rate: int) -> Samples:
         options = "-niq -R0 -C0 -r44100 -Ofloat -o synth.dynamic-sample-loading=1"
         # Without this, a file that is no soundfont is quietly replaced by the system's own.
         options += " -o synth.default-soundfont="
-        command = ["fluidsynth", *options.split(), "-F", sound, soundfont.resolve(), score]
+        command = [
+            "fluidsynth",
+            *options.split(),
+            "-F",
+            *map(str, (sound, soundfont.resolve(), score)),
+        ]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode or "not a SoundFont" in result.stderr:
             raise DataError(
