@@ -58,7 +58,9 @@ def export_graph(model: TorchModel) -> onnx.ModelProto:
             dynamic_axes=axes,
         )
     graph = onnx.load_from_string(buffer.getvalue())
-    onnxscript.optimizer.fold_constants(graph, output_size_limit=LARGEST_FOLDED)
+    onnxscript.optimizer.fold_constants(
+        graph, output_size_limit=LARGEST_FOLDED, should_fold=_sizes_a_pad
+    )
     onnxscript.optimizer.remove_unused_nodes(graph)
     _check(Graph(graph.SerializeToString()), model, probes)
     return graph
@@ -68,12 +70,7 @@ def quantise(graph: onnx.ModelProto, calibration: Sequence[Samples]) -> onnx.Mod
     """Run the network's convolutions in int8. The frontend and the heads stay in float."""
     from onnxruntime import quantization
 
-    # Once the amounts of padding are constants, each Pad merges into its convolution.
-    graph = onnxscript.optimizer.optimize(
-        graph,
-        output_size_limit=LARGEST_FOLDED,
-        should_fold=lambda node: node.op_type == "ConstantOfShape" or None,
-    )
+    graph = onnxscript.optimizer.optimize(graph, output_size_limit=LARGEST_FOLDED)
     convolutions = [
         index
         for index, node in enumerate(graph.graph.node)
@@ -131,6 +128,12 @@ def serialise(graph: onnx.ModelProto, config: Config) -> bytes:
     }
     onnx.helper.set_model_props(packed, {key: json.dumps(each) for key, each in metadata.items()})
     return bytes(packed.SerializeToString())
+
+
+def _sizes_a_pad(node: onnxscript.ir.Node) -> bool | None:
+    """Once its amounts are constants, a Pad can merge into the convolution after it."""
+    feeds_concat = all(user.op_type == "Concat" for user in node.successors())
+    return (node.op_type == "ConstantOfShape" and feeds_concat) or None
 
 
 def _fits_half(values: Samples) -> bool:

@@ -146,7 +146,7 @@ def _sustain(
     strokes["start"] = onsets - 0.55 * np.where(smooth, fade, attack)
 
     gaps = rng.uniform(0, 1, count) * np.minimum(rng.uniform(0.01, 0.1), (offsets - onsets) / 4)
-    ends: Table = np.where(runs_on, np.roll(onsets, -1) - gaps * ~slurs_on, offsets)
+    ends = np.where(runs_on, np.roll(onsets, -1) - gaps * ~slurs_on, offsets)
     ends = np.maximum(ends, onsets + SHORTEST_SECONDS)
     strokes["stop"] = np.maximum(
         ends - np.where(slurs_on, 0.02, np.where(runs_on, 0.04, 0.07)), onsets + 0.02
@@ -166,4 +166,4 @@ def _sustain(
         slides = slurred & (rng.random(count) < SLIDING_SHARE.get(family, 0.02))
         slide = -np.clip(leap, -3, 3) * rng.uniform(0.4, 1, count)
         strokes["scoop"] = np.where(slides, slide, rng.normal(-1, 3, count) * looseness)
-    return ends
+    return np.asarray(ends)

@@ -130,7 +130,8 @@ def _melody(part: Table, double_stops: bool) -> Table:
     place_in_chord = np.arange(len(part)) - np.searchsorted(chord, chord)
     next_chord = np.append(part[place_in_chord == 0, 0], np.inf)[chord + 1]
     part[:, 1] = np.minimum(part[:, 1], next_chord)
-    return np.compress(place_in_chord <= double_stops, part, axis=0)
+    melody: Table = part[place_in_chord <= double_stops]
+    return melody
 
 
 def _fit(part: Table, compass: tuple[int, int]) -> Table:
