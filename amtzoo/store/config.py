@@ -27,6 +27,8 @@ class Window(Struct, frozen=True):
     size: Positive
     before: Count
     after: Count
+    live: Positive | None = None
+    """A shorter `size` for streams, if no frame depends on anything outside its own context."""
 
 
 class About(Struct, frozen=True):

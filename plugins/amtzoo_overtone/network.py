@@ -22,23 +22,37 @@ LEVEL_FRAMES = 24
 DEPTH = 0.45
 """How much of the frontend's range is kept below the loudest recent bin."""
 FRONTEND_FRAMES = 5
+HEAD_STARTS = (4, 3, 0)
+"""Frames by which each of the harmonic frontend's windows ends sooner than the longest."""
+LIVE_FRAMES = 8
 ONSET_WIDTH = 1.5
 
 
 class Overtone(Network):
-    """Gives `onset`, `onset_shift`, `frame`, `offset` and `velocity`; with `pedal`, `held` too."""
+    """Gives `onset`, `onset_shift`, `frame`, `offset` and `velocity`; with `pedal`, `held` too.
+
+    A `causal` network hears no further ahead than the frontend's longest window does.
+    """
 
     def __init__(
-        self, spec: FeatureSpec, *, width: Positive = 64, blocks: Positive = 7, pedal: bool = False
+        self,
+        spec: FeatureSpec,
+        *,
+        width: Positive = 64,
+        blocks: Positive = 7,
+        pedal: bool = False,
+        causal: bool = False,
     ) -> None:
         super().__init__()
+        self._causal = causal
         dilations = list(islice(cycle(zip(TIME_DILATIONS, KEY_DILATIONS, strict=True)), blocks))
         self.partials = _Partials(spec)
         self.stem = nn.Conv2d(self.partials.channels, width, 1)
         self.key_bias = nn.Parameter(torch.zeros(1, width, 1, KEYS))
-        self.early = nn.Sequential(*(_Block(width, *pair) for pair in dilations[: blocks // 2]))
+        layers = [(time, key, causal or time >= LOOKS_BACK_FROM) for time, key in dilations]
+        self.early = nn.Sequential(*(_Block(width, *layer) for layer in layers[: blocks // 2]))
         self.chord = nn.Conv2d(width, width, 1)
-        self.late = nn.Sequential(*(_Block(width, *pair) for pair in dilations[blocks // 2 :]))
+        self.late = nn.Sequential(*(_Block(width, *layer) for layer in layers[blocks // 2 :]))
         self._outputs = ["onset", "frame", "offset", "onset_shift", "velocity"] + pedal * ["held"]
         self.heads = nn.Linear(width, len(self._outputs))
         self.pedal = _PedalHead(width) if pedal else None
@@ -47,15 +61,17 @@ class Overtone(Network):
             self.heads.bias[:3] = torch.tensor([-5.0, -3.0, -5.0])  # Notes are rare.
 
         reach = sum(2 * time for time, _ in dilations)
-        after = sum(time for time, _ in dilations if time < LOOKS_BACK_FROM)
+        after = sum(time for time, _, looks_back in layers if not looks_back)
         before = reach - after + LEVEL_FRAMES
-        self.window = Window(512, before + FRONTEND_FRAMES, after + FRONTEND_FRAMES)
+        # A frame's own hop follows its centre, so the frontend needs one frame less on the right.
+        after, live = (FRONTEND_FRAMES - 1, 1) if causal else (after + FRONTEND_FRAMES, LIVE_FRAMES)
+        self.window = Window(512, before + FRONTEND_FRAMES, after, live)
         self.thresholds = {"onset": 0.4, "frame": 0.4, "offset": 0.5}
         if pedal:
             self.thresholds |= {"held": 0.5, "pedal": 0.5}
 
     def forward(self, features: Tensor) -> Tensors:
-        partials, level = self.partials(features)
+        partials, level = self.partials(_end_together(features) if self._causal else features)
         hidden = self.stem(partials)
         hidden = self.early(hidden + self.key_bias.to(hidden.dtype))
         hidden = self.late(hidden + self.chord(functional.max_pool2d(hidden, (1, KEYS))))
@@ -136,9 +152,9 @@ class _Partials(nn.Module):
 class _Block(nn.Module):
     """Three taps along time, then three along the keys. No normalisation: it triples the cost."""
 
-    def __init__(self, width: int, time: int, key: int) -> None:
+    def __init__(self, width: int, time: int, key: int, looks_back: bool) -> None:
         super().__init__()
-        self._past = 2 * time if time >= LOOKS_BACK_FROM else 0
+        self._past = 2 * time if looks_back else 0
         padding = 0 if self._past else time
         self.time = nn.Conv2d(width, width, (3, 1), padding=(padding, 0), dilation=(time, 1))
         self.keys = nn.Conv2d(width, width, (1, 3), padding=(0, key), dilation=(1, key))
@@ -161,6 +177,14 @@ class _PedalHead(nn.Module):
         evidence = self.each_key(hidden).relu()
         logits: Tensor = self.decide(torch.cat([evidence.mean(2), evidence.amax(2)], 2))
         return logits
+
+
+def _end_together(features: Tensor) -> Tensor:
+    """Move the short windows ahead, into audio that the longest has had to wait for anyway."""
+    pairs = zip(features.unbind(1), HEAD_STARTS[-features.shape[1] :], strict=True)
+    return torch.stack(
+        [torch.cat([x[:, ahead:], *ahead * [x[:, -1:]]], 1) for x, ahead in pairs], 1
+    )
 
 
 def _soft_peaks(triangles: Tensor) -> Tensor:

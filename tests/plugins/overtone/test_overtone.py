@@ -19,9 +19,11 @@ def test_a_sine_peaks_at_its_own_bin_and_level(pitch):
     assert finest.max() == pytest.approx(-20, abs=2.5)
 
 
-def test_the_declared_context_is_all_that_a_frame_depends_on():
+@pytest.mark.parametrize("causal", [False, True])
+def test_the_declared_context_is_all_that_a_frame_depends_on(causal):
     torch.manual_seed(0)
-    model = TorchModel.build("x", Component("harmonic"), Component("overtone", {"blocks": 8}))
+    network = Component("overtone", {"blocks": 8, "causal": causal})
+    model = TorchModel.build("x", Component("harmonic"), network)
     window, audio = model.config.window, torch.randn(1, 200 * 512) * torch.linspace(1, 0, 200 * 512)
     cut = audio[:, (120 - window.before) * 512 : (121 + window.after) * 512]
     with torch.no_grad():
