@@ -36,18 +36,19 @@ def soundfont_takes(soundfont: Path, rate: int) -> Iterator[Take]:
             track.notes.append(pretty_midi.Note(velocity, pitch, start, start + seconds))
             silence = pretty_midi.ControlChange(ALL_SOUND_OFF, 0, start + seconds + GAP_SECONDS / 2)
             track.control_changes.append(silence)
-        audio = _play(track, soundfont, rate)
+        audio = play_tracks([track], soundfont, rate)
         for note in track.notes:
             samples = audio[round(note.start * rate) : round(note.end * rate)]
             name = f"{soundfont.stem}--{number}"
             yield Take(name, family, articulation, note.pitch, note.velocity, samples)
 
 
-def _play(track: pretty_midi.Instrument, soundfont: Path, rate: int) -> Samples:
+def play_tracks(tracks: list[pretty_midi.Instrument], soundfont: Path, rate: int) -> Samples:
+    """The dry sound of MIDI tracks, as mono at `rate` Hz."""
     if not shutil.which("fluidsynth"):
         raise DataError("soundfonts need the fluidsynth program, which is not on the PATH")
     midi = pretty_midi.PrettyMIDI()
-    midi.instruments.append(track)
+    midi.instruments += tracks
     with TemporaryDirectory() as scratch:
         score, sound = Path(scratch, "notes.mid"), Path(scratch, "notes.wav")
         midi.write(str(score))
