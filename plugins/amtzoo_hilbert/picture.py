@@ -8,6 +8,7 @@ from amtzoo_hilbert.analysis import frequency_response
 from amtzoo_hilbert.filters import SAMPLE_RATE
 
 EXAMPLES = 5
+COLUMNS = 400
 FLOOR_DB = -60
 BAND_HZ = (25, SAMPLE_RATE / 2)
 
@@ -26,10 +27,15 @@ def draw_filters(kernels: Tensor, title: str) -> Figure:
     rows = figure.subplots(
         1 + EXAMPLES, 2, sharex="col", height_ratios=[EXAMPLES - 1] + [1] * EXAMPLES
     )
-    (in_time, in_frequency), colours = rows[0], {"cmap": "magma", "vmin": FLOOR_DB, "vmax": 0}
-    in_time.pcolormesh(milliseconds, ranks, _decibels(np.abs(taps)), rasterized=True, **colours)
+    in_time, in_frequency = rows[0]
+    colours = {"cmap": "magma", "vmin": FLOOR_DB, "vmax": 0}
+    extent = (milliseconds[0], milliseconds[-1], -0.5, len(ranks) - 0.5)
+    in_time.imshow(_decibels(np.abs(taps)), aspect="auto", origin="lower", extent=extent, **colours)
     in_time.set(title="Envelope", ylabel="filter, by strongest frequency")
-    mesh = in_frequency.pcolormesh(hertz, ranks, levels, rasterized=True, **colours)
+    # A column shows the highest of its bins, so that no narrow peak falls between two.
+    columns = np.unique(np.searchsorted(hertz, np.geomspace(*BAND_HZ, COLUMNS, endpoint=False)))
+    pooled = np.maximum.reduceat(levels, columns, axis=1)
+    mesh = in_frequency.pcolormesh(hertz[columns], ranks, pooled, rasterized=True, **colours)
     in_frequency.set(title="Frequency response", xscale="log", xlim=BAND_HZ)
     figure.colorbar(mesh, ax=in_frequency, label="dB below each filter's peak")
 
