@@ -1,6 +1,7 @@
 """A run's checkpoint: one file, replaced atomically, and read back as tensors and plain data."""
 
-import pickle
+import io
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -40,13 +41,22 @@ class Checkpoint:
             if (found := stored.pop("format")) > FORMAT:
                 raise TrainingError(f"{path} has format {found}, not {FORMAT}: upgrade amtzoo")
             return cls(recipe_from_json(stored.pop("recipe")), **stored)
-        except (OSError, EOFError, RuntimeError, KeyError, pickle.UnpicklingError) as error:
+        except TrainingError:
+            raise
+        except Exception as error:  # A damaged file raises half a dozen built-in types.
             raise TrainingError(f"{path} is not a whole checkpoint") from error
 
     def write(self, output: Path) -> None:
         stored = {**vars(self), "format": FORMAT, "recipe": recipe_to_json(self.recipe)}
-        with atomically(self.path_in(output)) as draft, draft.open("wb") as file:
-            torch.save(stored, file)
+        path = self.path_in(output)
+        for draft in path.parent.glob(f".{'[0-9a-f]' * 32}{path.suffix}"):
+            draft.unlink(missing_ok=True)  # A run was killed while it wrote this.
+        # torch would report a full disk as a fault of its own, so the bytes are made first.
+        torch.save(stored, content := io.BytesIO())
+        with atomically(path) as draft, draft.open("wb") as file:
+            file.write(content.getbuffer())
+            file.flush()
+            os.fsync(file.fileno())  # Or a power cut could keep the new name without its bytes.
 
     @property
     def done(self) -> float:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from accelerate import Accelerator
-from accelerate.utils import DistributedDataParallelKwargs, broadcast
+from accelerate.utils import DistributedDataParallelKwargs, broadcast, broadcast_object_list
 from torch import Tensor
 
 from amtzoo.errors import TrainingError
@@ -39,6 +39,9 @@ class Loop:
                 DistributedDataParallelKwargs(broadcast_buffers=False, find_unused_parameters=True)
             ],
         )
+        if self.accelerator.num_processes > 1:
+            # Another machine may not see the checkpoint. Each keeps its own paths to the data.
+            vars(state).update(broadcast_object_list([vars(state)])[0], recipe=state.recipe)
         self._trainer, self._state, self._output = trainer, state, output
         self._recipe = state.recipe
         self._device = self.accelerator.device
@@ -54,12 +57,21 @@ class Loop:
 
     def run(self, validate: Callable[[], Metrics], report: Report) -> None:
         """Train until the recipe's steps or minutes are spent."""
+        # TensorBoard forgets the steps that an earlier run took after its last checkpoint.
+        forget = {"tensorboard": {"purge_step": self._state.step + 1}}
+        self.accelerator.init_trackers("tensorboard", init_kwargs=forget)
+        try:
+            self._train(validate, report)
+        finally:
+            for tracker in self.accelerator.trackers:
+                tracker.finish()
+
+    def _train(self, validate: Callable[[], Metrics], report: Report) -> None:
         state, schedule, accelerator = self._state, self._recipe.schedule, self.accelerator
         with accelerator.local_main_process_first():  # It fills the cache that the others read.
             seed = self._recipe.seed, accelerator.process_index
             data = Batches(self._recipe.data, self._spec.sample_rate, self._spec.hop, seed)
         batches = data.from_step(state.step, self._workers(), self._device)
-        accelerator.init_trackers("tensorboard")
         self._trainer.train()
 
         losses: list[Tensors] = []
@@ -72,18 +84,22 @@ class Loop:
             )
             state.seconds = self._agreed(time.monotonic() - started)
             saving = state.done >= 1 or state.seconds - saved > 60 * schedule.checkpoint_minutes
-            if saving or state.step % LOG_STEPS == 0:
+            scoring = (
+                state.done < 1 and state.seconds - validated > 60 * schedule.validation_minutes
+            )
+            if saving or scoring or state.step % LOG_STEPS == 0:
                 self._log(self._mean(losses), report)
                 losses.clear()
+            elif self._device.type == "cpu":
+                self._mean(losses[-1:])  # Here a check costs nothing, so it need not wait.
             if saving:
                 self._save()
                 saved = state.seconds
-            if state.done < 1 and state.seconds - validated > 60 * schedule.validation_minutes:
+            if scoring:
                 self._log(validate() if accelerator.is_main_process else {}, report)
                 self._trainer.train()
-                validated = state.seconds
-        for tracker in accelerator.trackers:
-            tracker.finish()
+                # The clock stands still meanwhile, or scoring would eat the end of the schedule.
+                started, validated = time.monotonic() - state.seconds, state.seconds
 
     def _step(self, batch: Batch) -> Tensors:
         recipe, state = self._recipe, self._state
@@ -103,9 +119,12 @@ class Loop:
 
     def _mean(self, losses: list[Tensors]) -> Metrics:
         """The recent losses. They are checked here because reading one makes a GPU wait."""
-        means = {name: torch.stack([step[name] for step in losses]).mean() for name in losses[0]}
+        means = {
+            name: torch.stack([step[name] for step in losses if name in step]).mean()
+            for name in dict.fromkeys(name for step in losses for name in step)
+        }
         means = self.accelerator.reduce(means, "mean")
-        self._insist_finite(means)
+        self._insist_finite({f"the {name} loss": mean for name, mean in means.items()})
         return {f"loss/{name}": mean.item() for name, mean in means.items()}
 
     def _save(self) -> None:
