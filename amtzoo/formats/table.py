@@ -94,7 +94,7 @@ def _columns_and_rows(lines: Sequence[str]) -> tuple[dict[str, _Column], dict[in
 
 def _named_columns(headings: Sequence[str], line: int) -> dict[str, _Column]:
     """Nothing, unless the headings name all that a note needs."""
-    words = [re.sub(r"[\W_]", "", heading.lower()) for heading in headings]
+    words = [re.sub(r"[^\w\0]|_", "", heading.lower()) for heading in headings]
     columns: dict[str, _Column] = {}
     for meaning, names in HEADINGS.items():
         for name in names.split():
@@ -136,7 +136,8 @@ def _is_blank(line: str) -> bool:
 
 
 def _separator(line: str) -> str:
-    return next((each for each in SEPARATORS if len(_cells(line, each)) > 2), " ")
+    """The first that gives the three cells of a note, or failing that the most."""
+    return max(SEPARATORS, key=lambda separator: min(len(_cells(line, separator)), 3))
 
 
 def _cells(line: str, separator: str) -> list[str]:
