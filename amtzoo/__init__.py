@@ -5,6 +5,7 @@ from amtzoo.notes import Note, Pedal
 from amtzoo.registry import hookimpl
 from amtzoo.runtime.model import Model, load, transcribe
 from amtzoo.store.catalogue import list_models
+from amtzoo.store.publishing import publish
 from amtzoo.transcription import Transcription
 
 __all__ = [
@@ -16,5 +17,6 @@ __all__ = [
     "hookimpl",
     "list_models",
     "load",
+    "publish",
     "transcribe",
 ]

@@ -20,6 +20,10 @@ class ModelError(AmtzooError):
     """A model folder is missing, damaged or too new."""
 
 
+class HubError(ModelError):
+    """A model cannot be fetched from the Hugging Face Hub, or published there."""
+
+
 class PluginError(AmtzooError):
     """A name is unknown or claimed twice, or the thing behind it cannot be loaded or set up."""
 

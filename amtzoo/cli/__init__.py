@@ -1,6 +1,7 @@
 """The command line: one thin module for each command."""
 
 import logging
+import os
 
 import typer
 
@@ -10,6 +11,7 @@ from amtzoo.cli.finetune import finetune
 from amtzoo.cli.import_ import import_
 from amtzoo.cli.models import info, list_models
 from amtzoo.cli.plugins import plugins
+from amtzoo.cli.publish import publish
 from amtzoo.cli.render import render
 from amtzoo.cli.terminal import plain_errors
 from amtzoo.cli.train import train
@@ -32,9 +34,11 @@ app.command()(finetune)
 app.command()(render)
 app.command()(export)
 app.command("import")(import_)
+app.command()(publish)
 
 
 def main() -> None:
     logging.basicConfig(format="%(name)s: %(message)s")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # The Hub's client logs every retry.
     with plain_errors():
         app(prog_name="amtzoo")

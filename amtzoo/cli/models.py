@@ -5,18 +5,49 @@ import typer
 from amtzoo.cli.terminal import print_table
 from amtzoo.store import catalogue
 from amtzoo.store.card import render_card
+from amtzoo.store.config import Config
+from amtzoo.store.folder import ModelFolder
 
 
 def list_models() -> None:
-    """List the installed models."""
-    rows = (
-        [model.name, f"{model.size / 1e6:.1f} MB", model.config.about.instruments]
-        for model in catalogue.list_models()
-    )
-    print_table(["model", "size", "instruments"], rows)
+    """List the models, with what helps to choose one."""
+    header = ["model", "size", "x real time", "note F1 (%)", "instruments"]
+    print_table(header, map(_row, catalogue.list_models()))
 
 
-def info(model: Annotated[str, typer.Argument(help="A name or a folder.")]) -> None:
+def info(
+    model: Annotated[str, typer.Argument(help="A name, a folder or hf:owner/repo.")],
+) -> None:
     """Print a model's card."""
-    _, _, card = render_card(catalogue.find_model(model).config).partition("\n---\n")
-    typer.echo(card.strip())
+    folder = catalogue.find_model(model)
+    address = model if folder.origin else None
+    _, _, card = render_card(folder.config, address).partition("\n---\n")
+    typer.echo("\n".join(map(_printable, card.strip().split("\n"))))
+
+
+def _row(model: ModelFolder | catalogue.Pin) -> list[str]:
+    if not (config := model.config):
+        return [model.name, "", "", "", f"see its card: {model.address}"]
+    speed = config.speed.get("real_time")
+    cells = [
+        model.name,
+        f"{model.size / 1e6:.1f} MB" if model.size else "",
+        f"{speed:,.0f}" if speed else "",
+        _scores(config),
+        config.about.instruments,
+    ]
+    return list(map(_printable, cells))
+
+
+def _scores(config: Config) -> str:
+    """By dataset, since a mean over different recordings would not compare two models."""
+    return ", ".join(
+        f"{dataset} {row['note']:.0f}" if "note" in row else f"{name} {row[name]:.0f}"
+        for dataset, row in config.scores.items()
+        for name in list(row)[:1]
+    )
+
+
+def _printable(text: str) -> str:
+    """A stranger's text may not steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -52,8 +52,8 @@ def amtzoo_importers() -> Mapping[str, str]:
 
 
 @hookspec
-def amtzoo_models() -> Mapping[str, Path]:
-    """Model folders."""
+def amtzoo_models() -> Mapping[str, Path | str]:
+    """Model folders, or models on the Hub as "hf:owner/repo@<the whole commit hash>"."""
     raise NotImplementedError
 
 

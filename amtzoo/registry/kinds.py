@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from amtzoo.errors import PluginError
-from amtzoo.registry.discovery import plugins
+from amtzoo.registry.discovery import Plugin, plugins
 
 T = TypeVar("T")
 
@@ -25,13 +25,17 @@ class Kind(Generic[T]):
 
     def get(self, name: str) -> T:
         """The one thing with this name."""
+        return self.resolve(self.owner(name).offers[self._key][name])
+
+    def owner(self, name: str) -> Plugin:
+        """The one plugin that offers this name."""
         owners = [plugin for plugin in plugins() if name in plugin.offers.get(self._key, ())]
         if not owners:
             raise PluginError(self._unknown(name))
         if len(owners) > 1:
             sides = " and ".join(map(str, owners))
             raise PluginError(f"the plugins {sides} both offer the {self.noun} {name!r}")
-        return self.resolve(owners[0].offers[self._key][name])
+        return owners[0]
 
     @property
     def _key(self) -> str:

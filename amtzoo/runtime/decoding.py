@@ -1,4 +1,4 @@
-"""From activations to notes and pedals, incrementally. docs/models.md states the rules."""
+"""From activations to notes and pedals, incrementally. docs/embedding.md states the rules."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -113,6 +113,7 @@ class Stream:
 def load(model: ModelName = DEFAULT_MODEL, *, threads: int | None = None) -> Model:
     """Load a model by its name or its folder. By default it uses every core, up to eight."""
     folder = find_model(model)
+    folder.require("transcriber")
     return Model(folder.config, Graph(folder.read(GRAPH)), threads)
 
 

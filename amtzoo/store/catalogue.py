@@ -2,22 +2,42 @@
 
 import logging
 import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
-from msgspec.structs import replace
+import msgspec
 
 from amtzoo import registry
-from amtzoo.errors import AmtzooError, ModelError
+from amtzoo.errors import AmtzooError, ModelError, PluginError
+from amtzoo.files import atomically
+from amtzoo.store import hub
+from amtzoo.store.config import Config
 from amtzoo.store.folder import ModelFolder
 
 DEFAULT_MODEL = "overtone-general"
+PINS = Path(__file__).with_name("pins.json")
+"""The short names that load from the Hub, whatever the plugins offer under them."""
 
 ModelName = str | os.PathLike[str]
+T = TypeVar("T")
+
+
+class Pin(msgspec.Struct, frozen=True):
+    """A short name for one commit on the Hub, with what is known of it before it is fetched."""
+
+    name: str
+    address: str
+    size: int | None = None
+    config: Config | None = None
 
 
 def find_model(model: ModelName) -> ModelFolder:
     """A registered name wins over a folder of the same name, which "./name" reaches."""
-    if isinstance(model, str) and model in registry.models.names():
+    if isinstance(model, str) and model.startswith(hub.PREFIX):
+        return ModelFolder.fetch(hub.Address.parse(model))
+    if isinstance(model, str) and model in _names():
         return _registered(model)
     if Path(model).is_dir():
         return ModelFolder.open(Path(model))
@@ -26,17 +46,60 @@ def find_model(model: ModelName) -> ModelFolder:
     raise ModelError(f"there is no model folder {model}")
 
 
-def list_models() -> list[ModelFolder]:
-    """Every installed model, sorted by `.name`, without loading any. Broken ones are logged."""
-    folders = []
-    for name in registry.models.names():
+def list_models() -> list[ModelFolder | Pin]:
+    """Every model with a short name, sorted by `.name`. None is loaded or fetched."""
+    return _each(_names(), _listed)
+
+
+def installed_models() -> list[ModelFolder]:
+    """The folders that the plugins hold, even where their names are pinned to the Hub."""
+    offers = _each(registry.models.names(), _offered)
+    return [offer for offer in offers if isinstance(offer, ModelFolder)]
+
+
+def read_pins() -> dict[str, Pin]:
+    pins = msgspec.json.decode(PINS.read_bytes(), type=list[Pin]) if PINS.exists() else []
+    return {pin.name: pin for pin in pins}
+
+
+def write_pins(pins: Iterable[Pin]) -> None:
+    with atomically(PINS) as draft:
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(list(pins))) + b"\n")
+
+
+def _names() -> list[str]:
+    return sorted({*read_pins(), *registry.models.names()})
+
+
+def _each(names: Iterable[str], look_up: Callable[[str], T]) -> list[T]:
+    """A broken model is logged, and does not hide the others."""
+    found = []
+    for name in names:
         try:
-            folders.append(_registered(name))
+            found.append(look_up(name))
         except AmtzooError as error:
             logging.getLogger("amtzoo").warning("model %s was skipped: %s", name, error)
-    return folders
+    return found
 
 
 def _registered(name: str) -> ModelFolder:
-    folder = ModelFolder.open(registry.models.get(name))
-    return ModelFolder(folder.path, replace(folder.config, name=name))
+    found = _listed(name)
+    return _named(find_model(found.address), name) if isinstance(found, Pin) else found
+
+
+def _listed(name: str) -> ModelFolder | Pin:
+    return read_pins().get(name) or _offered(name)
+
+
+def _offered(name: str) -> ModelFolder | Pin:
+    plugin = registry.models.owner(name)
+    offer = str(plugin.offers["models"][name])
+    if not offer.startswith(hub.PREFIX):
+        return _named(ModelFolder.open(Path(offer)), name)
+    if not hub.Address.parse(offer).pinned:
+        raise PluginError(f"the plugin {plugin} must pin {offer} to a whole commit hash")
+    return Pin(name, offer)
+
+
+def _named(folder: ModelFolder, name: str) -> ModelFolder:
+    return replace(folder, config=msgspec.structs.replace(folder.config, name=name))

@@ -72,6 +72,8 @@ class Config(Struct, frozen=True, kw_only=True):
     """Mean F1 or error in percent, by dataset and evaluator, on the data that chose thresholds."""
     speed: dict[str, float] = {}
     """How many times as fast as "real_time" and as "basic_pitch", where the benchmark has run."""
+    plugins: dict[str, str] = {}
+    """The plugin that offers the "transcriber" and the "frontend", to name if it is missing."""
     files: dict[FileName, str] = {}
     """SHA-256 by file name."""
 

@@ -50,6 +50,7 @@ class TorchModel:
     @classmethod
     def open(cls, folder: ModelFolder) -> Self:
         """With the weights of a model folder."""
+        folder.require("transcriber", "frontend")
         config = folder.config
         model = cls(cls.build(config.name, config.frontend, config.transcriber).system, config)
         model.load_weights(safetensors.torch.load(folder.read(WEIGHTS)))

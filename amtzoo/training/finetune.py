@@ -105,7 +105,7 @@ def finetune(
         Schedule(steps=steps, checkpoint_minutes=0.5),
         trainer=Component("vat" if unlabelled else "supervised"),
         optimiser=Optimiser("muon", learning_rate, MUON_TO_ADAM * learning_rate, warmup=10),
-        start_from=str(base.path.resolve()),
+        start_from=base.address,
         graph=base.config.precision,
     )
     tuner, judge = (Validation.of(Data(validation=[each]), rate) for each in (tuning, test))
@@ -173,7 +173,7 @@ def _open(folder: ModelFolder) -> Model:
 
 
 def _with_thresholds(folder: ModelFolder, thresholds: dict[str, float]) -> ModelFolder:
-    return ModelFolder(folder.path, replace(folder.config, thresholds=thresholds))
+    return ModelFolder(folder.path, replace(folder.config, thresholds=thresholds), folder.origin)
 
 
 def _scores(folder: ModelFolder, validation: Validation) -> dict[str, float]:
