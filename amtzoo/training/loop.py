@@ -162,7 +162,7 @@ class Loop:
 
     def _has_bfloat16(self) -> bool:
         if self._device.type == "cuda":
-            return torch.cuda.is_bf16_supported(including_emulation=False)
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
         return bool(torch.cpu._is_avx512_bf16_supported())
 
     def _device_name(self) -> str:
