@@ -91,7 +91,8 @@ def _paired_velocities(reference: Performance, estimate: Performance) -> tuple[T
 def _fit(given: Table, target: Table) -> Table:
     """`given`, through the straight line that brings it closest to `target`."""
     terms = np.column_stack([given, np.ones(len(given))])
-    return terms @ np.linalg.lstsq(terms, target)[0]
+    fitted: Table = terms @ np.linalg.lstsq(terms, target)[0]
+    return fitted
 
 
 def _deviation(velocity_errors: Table) -> Deviation | None:
