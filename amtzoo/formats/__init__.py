@@ -1,42 +1,59 @@
-"""Performances as files. Each format is a module with `encode` and `decode`."""
+"""Performances as files, in formats that are named by their suffixes."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import BinaryIO, TypeVar
 
+from amtzoo.audio import Source
 from amtzoo.errors import DataError
 from amtzoo.files import atomically
-from amtzoo.formats import json, midi, table
+from amtzoo.formats import json, midi, table, wav
+from amtzoo.formats.options import Options
 from amtzoo.notes import Performance
 
 T = TypeVar("T")
+Writer = Callable[[Performance, BinaryIO, Options], object]
 
 
-class Format(NamedTuple):
-    encode: Callable[[Performance], bytes]
-    decode: Callable[[bytes], Performance]
+def _plain(encode: Callable[[Performance], bytes]) -> Writer:
+    return lambda performance, file, _: file.write(encode(performance))
 
 
-FORMATS = {
-    "mid": Format(midi.encode, midi.decode),
-    "midi": Format(midi.encode, midi.decode),
-    "tsv": Format(partial(table.encode, separator="\t"), table.decode),
-    "csv": Format(partial(table.encode, separator=","), table.decode),
-    "json": Format(json.encode, json.decode),
+READERS: dict[str, Callable[[bytes], Performance]] = {
+    "mid": midi.decode,
+    "midi": midi.decode,
+    "tsv": table.decode,
+    "csv": table.decode,
+    "json": json.decode,
 }
+WRITERS: dict[str, Writer | str] = {
+    "mid": midi.write,
+    "midi": midi.write,
+    "tsv": _plain(partial(table.encode, separator="\t")),
+    "csv": _plain(partial(table.encode, separator=",")),
+    "json": _plain(json.encode),
+    "musicxml": "amtzoo.formats.musicxml",
+    "png": "amtzoo.formats.picture",
+    "wav": wav.write,
+}
+"""A format that needs an extra is the name of its module, which is imported on first use."""
 
 
-def format_named(name: str) -> Format:
-    """The format with this suffix, in any letter case."""
-    if found := FORMATS.get(name.lower().removeprefix(".")):
-        return found
-    raise DataError(f"unknown format {name!r}: choose from {', '.join(FORMATS)}")
+def format_named(name: str) -> Writer:
+    """The writer for this suffix, in any letter case. Fails if its extra is not installed."""
+    found = _look_up(name, WRITERS)
+    writer: Writer = import_module(found).write if isinstance(found, str) else found
+    return writer
 
 
 def read(path: Path, decode: Callable[[bytes], Performance] | None = None) -> Performance:
     """Read `path` with `decode`, or else by its suffix. Errors name the file."""
-    return parse(path, decode or (lambda content: format_named(path.suffix).decode(content)))
+    return parse(path, decode or (lambda content: _look_up(path.suffix, READERS)(content)))
 
 
 def parse(path: Path, decode: Callable[[bytes], T]) -> T:
@@ -49,8 +66,25 @@ def parse(path: Path, decode: Callable[[bytes], T]) -> T:
         raise DataError(f"cannot read {path}: {error}") from error
 
 
-def write(performance: Performance, path: Path) -> None:
+def write(performance: Performance, path: Path, options: Options | None = None) -> None:
     """Write `path` atomically, in the format that its suffix names."""
-    content = format_named(path.suffix).encode(performance)
-    with atomically(path) as draft:
-        draft.write_bytes(content)
+    writer, options = format_named(path.suffix), replace(options or Options(), title=path.stem)
+    protect(options.audio, path)
+    with atomically(path) as draft, draft.open("wb") as file:
+        writer(performance, file, options)
+
+
+def protect(recording: Source | None, target: Path) -> None:
+    """Refuse a `target` that is the recording itself, under any of its names."""
+    path = (
+        recording if isinstance(recording, os.PathLike) else getattr(recording, "name", recording)
+    )
+    with suppress(OSError):
+        if isinstance(path, str | os.PathLike) and target.samefile(path):
+            raise DataError(f"{target} is the recording itself: write to another name or folder")
+
+
+def _look_up(suffix: str, known: dict[str, T]) -> T:
+    if found := known.get(suffix.lower().removeprefix(".")):
+        return found
+    raise DataError(f"unknown format {suffix!r}: choose from {', '.join(known)}")

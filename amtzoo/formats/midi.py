@@ -1,57 +1,116 @@
-"""Standard MIDI files."""
+"""Standard MIDI files. The tempo map follows the beats, and notes keep their times in seconds."""
 
 import io
 import warnings
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
 from amtzoo.errors import DataError
-from amtzoo.notes import Note, Pedal, Performance, next_strikes
+from amtzoo.formats.options import Options
+from amtzoo.notes import Note, Pedal, Performance, Table, next_strikes
+from amtzoo.rhythm import Grid
+from amtzoo.rhythm.quantising import TICKS, quantise
 
 if TYPE_CHECKING:
+    from mido import MidiFile
     from pretty_midi import PrettyMIDI
 
 SUSTAIN = 64
 PLAIN_VELOCITY = 64
-BEATS_PER_SECOND = 2
-TICKS_PER_BEAT = 480
+TICKS_PER_QUARTER = 1920
 MAX_TICKS = 9_900_000
-"""pretty_midi reads no further, so a performance of over 171 minutes gets coarser ticks."""
+"""pretty_midi reads no further, so a long performance gets coarser ticks."""
+
+Event = tuple[int, str, dict[str, Any]]
+"""A tick, and the type and fields of the message that is sent then."""
 
 
-def to_pretty_midi(performance: Performance) -> "PrettyMIDI":
+def write(performance: Performance, file: BinaryIO, options: Options) -> None:
+    _sequence(performance, options).save(file=file)
+
+
+def to_pretty_midi(performance: Performance, options: Options | None = None) -> "PrettyMIDI":
     import pretty_midi
 
-    table, pedals = performance.note_table(), performance.pedal_table()
-    beats = BEATS_PER_SECOND * max(table[:, 1].max(initial=1), pedals.max(initial=1))
-    resolution = min(TICKS_PER_BEAT, int(MAX_TICKS / beats))
-    tick = 1 / (BEATS_PER_SECOND * resolution)
-    table[:, :2] = np.round(table[:, :2] / tick)
-    # A note that is shorter than a tick, or overlaps the next on its key, would hang or cut it.
-    ends = np.minimum(np.maximum(table[:, 1], table[:, 0] + 1), next_strikes(table))
-
-    track = pretty_midi.Instrument(program=0)
-    track.notes = [
-        pretty_midi.Note(int(velocity) or PLAIN_VELOCITY, int(pitch), start * tick, end * tick)
-        for (start, _, pitch, velocity), end in zip(table.tolist(), ends.tolist(), strict=True)
-        if end > start
-    ]
-    track.control_changes = [
-        pretty_midi.ControlChange(SUSTAIN, value, time)
-        for pedal in performance.pedals
-        for value, time in ((127, pedal.onset), (0, max(pedal.offset, pedal.onset + tick)))
-    ]
-    midi = pretty_midi.PrettyMIDI(resolution=resolution, initial_tempo=60 * BEATS_PER_SECOND)
-    midi.instruments.append(track)
+    midi = pretty_midi.PrettyMIDI(mido_object=_sequence(performance, options or Options()))
+    midi.instruments = midi.instruments or [pretty_midi.Instrument(program=0)]
     return midi
 
 
-def encode(performance: Performance) -> bytes:
-    buffer = io.BytesIO()
-    to_pretty_midi(performance).write(buffer)
-    return buffer.getvalue()
+class _Clock:
+    """A grid as a file can hold it, in whole ticks and whole microseconds to the quarter note."""
+
+    def __init__(self, grid: Grid, seconds: float) -> None:
+        finest = int(MAX_TICKS / float(grid.to_quarters(np.array(max(seconds, 1)))))
+        if not finest:
+            raise DataError(f"a MIDI file cannot last {seconds:.0f} s")
+        self.resolution = min(TICKS_PER_QUARTER, finest - finest % TICKS or finest)
+        self._ticks = np.round(grid.quarters * self.resolution)
+        self._tempos = np.round(1e6 * np.diff(grid.times) / np.diff(grid.quarters))
+        lengths = np.diff(self._ticks) * self._tempos / (1e6 * self.resolution)
+        # Notes are placed by the rounded tempos, so that the rounding cannot add up.
+        self.grid = replace(
+            grid, times=np.append(0, lengths.cumsum()), quarters=self._ticks / self.resolution
+        )
+
+    def ticks(self, seconds: Table) -> Table:
+        return np.round(self.grid.to_quarters(seconds) * self.resolution)
+
+    def events(self) -> Iterator[Event]:
+        """The tempo map and the metre. A short first bar brings the bar lines onto the music's."""
+        grid = self.grid
+        if grid.opening:
+            share = Fraction(grid.opening / 4)
+            unit = max(share.denominator, grid.metre.unit)
+            yield 0, "time_signature", {"numerator": int(share * unit), "denominator": unit}
+        metre = {"numerator": grid.metre.count, "denominator": grid.metre.unit}
+        yield round(grid.opening * self.resolution), "time_signature", metre
+        for tick, tempo in zip(self._ticks, self._tempos, strict=False):
+            yield int(tick), "set_tempo", {"tempo": int(tempo)}
+
+
+def _sequence(performance: Performance, options: Options) -> "MidiFile":
+    import mido
+
+    grid = options.clock(performance)
+    ends = (event.offset for each in (performance.notes, performance.pedals) for event in each)
+    clock = _Clock(grid, max(ends, default=0))
+    if options.quantise:
+        performance = quantise(performance, clock.grid)
+    tracks = [
+        _track(mido.MetaMessage, clock.events()),
+        _track(mido.Message, _played(performance, clock)),
+    ]
+    return mido.MidiFile(ticks_per_beat=clock.resolution, tracks=tracks)
+
+
+def _played(performance: Performance, clock: _Clock) -> Iterator[Event]:
+    """Events of one tick are sent in this order: pedals, releases, strikes."""
+    yield 0, "program_change", {"program": 0}
+    for down, up in clock.ticks(performance.pedal_table()).astype(int).tolist():
+        yield down, "control_change", {"control": SUSTAIN, "value": 127}
+        yield max(up, down + 1), "control_change", {"control": SUSTAIN, "value": 0}
+    table = performance.note_table()
+    table[:, :2] = clock.ticks(table[:, :2])
+    # A note that is shorter than a tick, or overlaps the next on its key, would hang or cut it.
+    table[:, 1] = np.minimum(np.maximum(table[:, 1], table[:, 0] + 1), next_strikes(table))
+    notes = table[table[:, 1] > table[:, 0]].astype(int).tolist()
+    for _, end, pitch, _ in notes:
+        yield end, "note_off", {"note": pitch}
+    for start, _, pitch, velocity in notes:
+        yield start, "note_on", {"note": pitch, "velocity": velocity or PLAIN_VELOCITY}
+
+
+def _track(message: Callable[..., Any], events: Iterable[Event]) -> list[Any]:
+    track, now = [], 0
+    for tick, kind, fields in sorted(events, key=lambda event: event[0]):
+        track.append(message(kind, skip_checks=True, time=tick - now, **fields))
+        now = tick
+    return track
 
 
 def decode(content: bytes) -> Performance:

@@ -12,7 +12,9 @@ from amtzoo import formats
 from amtzoo.audio import Samples
 from amtzoo.errors import TrainingError
 from amtzoo.files import atomically
+from amtzoo.formats.options import Options
 from amtzoo.notes import Performance
+from amtzoo.rhythm.grid import PLAIN_TEMPO
 from amtzoo.training.batch import Batch, Clip
 from amtzoo.training.cache import to_int16
 from amtzoo.training.effects import degrade
@@ -52,4 +54,4 @@ def write_piece(
     with atomically(Path(f"{stem}.wav")) as draft, wave.open(str(draft), "wb") as file:
         file.setparams((1, 2, rate, 0, "NONE", ""))
         file.writeframes(to_int16(samples).tobytes())
-    formats.write(labels, Path(f"{stem}.{suffix}"))
+    formats.write(labels, Path(f"{stem}.{suffix}"), Options(tempo=PLAIN_TEMPO))

@@ -1,0 +1,55 @@
+"""How beats divide, and how they group into bars."""
+
+import numpy as np
+
+from amtzoo.notes import Table
+from amtzoo.rhythm.accents import Strokes
+from amtzoo.rhythm.grid import Metre
+
+NEAR = 0.06
+"""In beats."""
+TRIPLE_MARGIN = 1.0
+COMPOUND_MARGIN = 1.5
+
+
+def find_metre(strokes: Strokes, beats: Table, may_be_compound: bool = True) -> Metre:
+    """4/4 unless the strokes speak for 3/4, 6/8 or 9/8. `beats` are times in seconds."""
+    places = _places(strokes, beats)
+    accents = _accents(strokes, beats)
+    triple = _contrasts(accents, 3).max() > TRIPLE_MARGIN * _contrasts(accents, 4).max() + 0.05
+
+    def struck(*parts: float) -> int:
+        return int((np.abs(places[:, None] % 1 - parts) < NEAR).sum())
+
+    thirds, halves = struck(1 / 3, 2 / 3), struck(1 / 2)
+    if may_be_compound and thirds > COMPOUND_MARGIN * halves + 0.15 * len(beats):
+        return Metre(9 if triple else 6, 8)
+    return Metre(3 if triple else 4, 4)
+
+
+def first_downbeat(strokes: Strokes, beats: Table, metre: Metre) -> int:
+    """How many of the `beats` come before the first bar line."""
+    contrasts = _contrasts(_accents(strokes, beats), metre.beats)
+    contrasts[0] += FIRST / len(beats)  # Music more often starts on a bar line than not.
+    return int(contrasts.argmax())
+
+
+FIRST = 3
+
+
+def _places(strokes: Strokes, beats: Table) -> Table:
+    return np.interp(strokes.times, beats, np.arange(len(beats)), left=-0.5, right=-0.5)
+
+
+def _accents(strokes: Strokes, beats: Table) -> Table:
+    """The accent on each beat, as a share of their mean."""
+    places = _places(strokes, beats)
+    on = np.abs(places - places.round()) < 2 * NEAR
+    accents = np.bincount(places[on].round().astype(int), strokes.bar_accents[on], len(beats))
+    return np.asarray(accents / (accents.mean() or 1))
+
+
+def _contrasts(accents: Table, count: int) -> Table:
+    """How far each beat of a bar of `count` stands above the mean."""
+    place = np.arange(len(accents)) % count
+    return np.bincount(place, accents - 1, count) / (np.bincount(place, minlength=count) + 1)
