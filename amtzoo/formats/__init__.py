@@ -13,11 +13,11 @@ from amtzoo.audio import Source
 from amtzoo.errors import DataError
 from amtzoo.files import atomically
 from amtzoo.formats import json, midi, table, wav
-from amtzoo.formats.options import Options
+from amtzoo.formats.options import SaveOptions
 from amtzoo.notes import Performance
 
 T = TypeVar("T")
-Writer = Callable[[Performance, BinaryIO, Options], object]
+Writer = Callable[[Performance, BinaryIO, SaveOptions], object]
 
 
 def _plain(encode: Callable[[Performance], bytes]) -> Writer:
@@ -66,9 +66,9 @@ def parse(path: Path, decode: Callable[[bytes], T]) -> T:
         raise DataError(f"cannot read {path}: {error}") from error
 
 
-def write(performance: Performance, path: Path, options: Options | None = None) -> None:
+def write(performance: Performance, path: Path, options: SaveOptions | None = None) -> None:
     """Write `path` atomically, in the format that its suffix names."""
-    writer, options = format_named(path.suffix), replace(options or Options(), title=path.stem)
+    writer, options = format_named(path.suffix), replace(options or SaveOptions(), title=path.stem)
     protect(options.audio, path)
     with atomically(path) as draft, draft.open("wb") as file:
         writer(performance, file, options)

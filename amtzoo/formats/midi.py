@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 
 from amtzoo.errors import DataError
-from amtzoo.formats.options import Options
+from amtzoo.formats.options import SaveOptions
 from amtzoo.notes import Note, Pedal, Performance, Table, next_strikes
 from amtzoo.rhythm import Grid
 from amtzoo.rhythm.quantising import TICKS, quantise
@@ -29,14 +29,14 @@ Event = tuple[int, str, dict[str, Any]]
 """A tick, and the type and fields of the message that is sent then."""
 
 
-def write(performance: Performance, file: BinaryIO, options: Options) -> None:
+def write(performance: Performance, file: BinaryIO, options: SaveOptions) -> None:
     _sequence(performance, options).save(file=file)
 
 
-def to_pretty_midi(performance: Performance, options: Options | None = None) -> "PrettyMIDI":
+def to_pretty_midi(performance: Performance, options: SaveOptions | None = None) -> "PrettyMIDI":
     import pretty_midi
 
-    midi = pretty_midi.PrettyMIDI(mido_object=_sequence(performance, options or Options()))
+    midi = pretty_midi.PrettyMIDI(mido_object=_sequence(performance, options or SaveOptions()))
     midi.instruments = midi.instruments or [pretty_midi.Instrument(program=0)]
     return midi
 
@@ -73,7 +73,7 @@ class _Clock:
             yield int(tick), "set_tempo", {"tempo": int(tempo)}
 
 
-def _sequence(performance: Performance, options: Options) -> "MidiFile":
+def _sequence(performance: Performance, options: SaveOptions) -> "MidiFile":
     import mido
 
     grid = options.clock(performance)

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import ElementTree
 
 from amtzoo.errors import needs_extra
 from amtzoo.formats.notation import Chord, Key, Staff, find_key, staves_of, written_values
-from amtzoo.formats.options import Options
+from amtzoo.formats.options import SaveOptions
 from amtzoo.notes import Performance
 from amtzoo.rhythm import Metre
 from amtzoo.rhythm.quantising import TICKS
@@ -17,7 +17,7 @@ with needs_extra("score"):
     import music21 as m21
 
 
-def write(performance: Performance, file: BinaryIO, options: Options) -> None:
+def write(performance: Performance, file: BinaryIO, options: SaveOptions) -> None:
     grid = options.pulse(performance)
     staves, key = staves_of(performance, grid), find_key(performance.note_table())
     span = _span([chord for staff in staves for chord in staff.chords], grid.metre)

@@ -9,7 +9,7 @@ from amtzoo.rhythm.grid import check_tempo
 
 
 @dataclass(frozen=True)
-class Options:
+class SaveOptions:
     """`Transcription.save` explains each. A format ignores those that do not concern it."""
 
     tempo: float | None = None

@@ -9,7 +9,7 @@ import numpy as np
 
 from amtzoo.audio import Samples, read_blocks
 from amtzoo.errors import needs_extra
-from amtzoo.formats.options import Options
+from amtzoo.formats.options import SaveOptions
 from amtzoo.notes import Note, Performance, pitch_to_hz
 
 with needs_extra("plot"):
@@ -27,11 +27,11 @@ COLOURS = {"notes": "#0072b2", "hits": "#0072b2", "misses": "#e69f00", "extras":
 """They stay apart for colour-blind readers."""
 
 
-def write(performance: Performance, file: BinaryIO, options: Options) -> None:
+def write(performance: Performance, file: BinaryIO, options: SaveOptions) -> None:
     draw(performance, options).savefig(file, format="png")
 
 
-def draw(performance: Performance, options: Options) -> Figure:
+def draw(performance: Performance, options: SaveOptions) -> Figure:
     """With no audio among the options, the roll stands alone."""
     figure = Figure(figsize=(12, 5), dpi=125, layout="constrained")
     axes = figure.subplots()

@@ -10,7 +10,7 @@ import numpy as np
 from amtzoo.audio import Samples, read_blocks
 from amtzoo.errors import DataError
 from amtzoo.formats.midi import PLAIN_VELOCITY
-from amtzoo.formats.options import Options
+from amtzoo.formats.options import SaveOptions
 from amtzoo.notes import Note, Performance, pitch_to_hz
 
 RATE = 32000
@@ -22,7 +22,7 @@ LOUDNESS = 0.25
 """Of a note, against the recording's peak so far, so that neither ear drowns the other."""
 
 
-def write(performance: Performance, file: BinaryIO, options: Options) -> None:
+def write(performance: Performance, file: BinaryIO, options: SaveOptions) -> None:
     if options.audio is None:
         raise DataError("a .wav file holds the recording as well: pass it as audio=")
     blocks = read_blocks(options.audio, RATE, options.sample_rate)

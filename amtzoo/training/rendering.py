@@ -12,7 +12,7 @@ from amtzoo import formats
 from amtzoo.audio import Samples
 from amtzoo.errors import TrainingError
 from amtzoo.files import atomically
-from amtzoo.formats.options import Options
+from amtzoo.formats.options import SaveOptions
 from amtzoo.notes import Performance
 from amtzoo.rhythm.grid import PLAIN_TEMPO
 from amtzoo.training.batch import Batch, Clip
@@ -54,4 +54,4 @@ def write_piece(
     with atomically(Path(f"{stem}.wav")) as draft, wave.open(str(draft), "wb") as file:
         file.setparams((1, 2, rate, 0, "NONE", ""))
         file.writeframes(to_int16(samples).tobytes())
-    formats.write(labels, Path(f"{stem}.{suffix}"), Options(tempo=PLAIN_TEMPO))
+    formats.write(labels, Path(f"{stem}.{suffix}"), SaveOptions(tempo=PLAIN_TEMPO))
