@@ -2,10 +2,9 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -21,7 +20,6 @@ PINS = Path(__file__).with_name("pins.json")
 """The short names that load from the Hub, whatever the plugins offer under them."""
 
 ModelName = str | os.PathLike[str]
-T = TypeVar("T")
 
 
 class Pin(msgspec.Struct, frozen=True):
@@ -39,6 +37,8 @@ def find_model(model: ModelName) -> ModelFolder:
         return ModelFolder.fetch(hub.Address.parse(model))
     if isinstance(model, str) and model in _names():
         return _registered(model)
+    if isinstance(model, str) and model in registry.adapters.names():
+        raise ModelError(f"{model} is another project's system: it can only transcribe")
     if Path(model).is_dir():
         return ModelFolder.open(Path(model))
     if isinstance(model, str) and Path(model).name == model:
@@ -48,12 +48,19 @@ def find_model(model: ModelName) -> ModelFolder:
 
 def list_models() -> list[ModelFolder | Pin]:
     """Every model with a short name, sorted by `.name`. None is loaded or fetched."""
-    return _each(_names(), _listed)
+    models = []
+    for name in _names():
+        try:
+            models.append(_listed(name))
+        except AmtzooError as error:
+            logging.getLogger("amtzoo").warning("model %s was skipped: %s", name, error)
+    return models
 
 
-def installed_models() -> list[ModelFolder]:
-    """The folders that the plugins hold, even where their names are pinned to the Hub."""
-    offers = _each(registry.models.names(), _offered)
+def shipped_models() -> list[ModelFolder]:
+    """The folders in amtzoo's own plugins, even where their names are pinned to the Hub."""
+    own = (plugin for plugin in registry.plugins() if plugin.package == "amtzoo")
+    offers = map(_offered, sorted(name for each in own for name in each.offers.get("models", ())))
     return [offer for offer in offers if isinstance(offer, ModelFolder)]
 
 
@@ -69,17 +76,6 @@ def write_pins(pins: Iterable[Pin]) -> None:
 
 def _names() -> list[str]:
     return sorted({*read_pins(), *registry.models.names()})
-
-
-def _each(names: Iterable[str], look_up: Callable[[str], T]) -> list[T]:
-    """A broken model is logged, and does not hide the others."""
-    found = []
-    for name in names:
-        try:
-            found.append(look_up(name))
-        except AmtzooError as error:
-            logging.getLogger("amtzoo").warning("model %s was skipped: %s", name, error)
-    return found
 
 
 def _registered(name: str) -> ModelFolder:

@@ -25,7 +25,7 @@ class Publication:
 
 
 def publish(
-    model: ModelName, repo: str, *, public: bool = False, dry_run: bool = False
+    model: ModelName | ModelFolder, repo: str, *, public: bool = False, dry_run: bool = False
 ) -> Publication:
     """Upload a model's weights, graph, config and card to "owner/repo", in one commit.
 
@@ -35,7 +35,7 @@ def publish(
     address = hub.Address.parse(repo)
     if address.revision:
         raise HubError(f"a model is published to the main branch: name {address.repo} alone")
-    folder = find_model(model)
+    folder = model if isinstance(model, ModelFolder) else find_model(model)
     files = {name: folder.read(name) for name in folder.config.files}
     files |= describe(folder.config, str(address))
     _refuse_secrets(files)

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 import amtzoo
 from amtzoo import AmtzooError, registry
 from amtzoo.store.card import render_card
-from amtzoo.store.config import About
+from amtzoo.store.config import About, Component
+from amtzoo.store.folder import ModelFolder
 from sounds import RATE, SCALE, tones
 
 
@@ -58,3 +59,39 @@ def test_an_authors_text_stays_text_on_the_card(model):
     assert "<script>" not in card
     assert "![a]" not in card
     assert r"| a\|b c |" in card
+
+
+@pytest.mark.parametrize("name", ["config.json", "model.onnx"])
+def test_a_link_cannot_lead_out_of_the_folder(folder, tmp_path, name):
+    (folder / name).symlink_to((folder / name).rename(tmp_path / name))
+    with pytest.raises(AmtzooError, match="leads out of the folder"):
+        amtzoo.load(folder)
+
+
+def test_a_link_to_the_whole_folder_is_followed(folder, tmp_path, model):
+    (tmp_path / "latest").symlink_to(folder)
+    assert amtzoo.load(tmp_path / "latest").config == model.config
+
+
+def test_a_graph_cannot_read_other_files(source, tmp_path, monkeypatch):
+    import onnx
+
+    graph = onnx.load_from_string(source.read("model.onnx"))
+    onnx.save(graph, tmp_path / "split.onnx", save_as_external_data=True, location="outside.bin")
+    files = {"model.onnx": (tmp_path / "split.onnx").read_bytes()}
+    ModelFolder.write(source.path, source.config, files)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(AmtzooError, match="cannot load the graph"):
+        amtzoo.load(source.path)
+
+
+def test_a_folder_names_the_plugin_that_it_was_made_with(source, install, monkeypatch):
+    offer = {"harp": "amtzoo_overtone:overtone"}
+    install("harp", f"@hookimpl\ndef amtzoo_transcribers():\n    return {offer!r}")
+    config = replace(source.config, transcriber=Component("harp"))
+    ModelFolder.write(source.path, config, {"model.onnx": source.read("model.onnx")})
+    amtzoo.load(source.path)
+    monkeypatch.undo()
+    registry.plugins.cache_clear()
+    with pytest.raises(AmtzooError, match=r"needs the transcriber 'harp' .*harp-package"):
+        amtzoo.load(source.path)
