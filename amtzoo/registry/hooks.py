@@ -58,6 +58,12 @@ def amtzoo_models() -> Mapping[str, Path | str]:
 
 
 @hookspec
+def amtzoo_adapters() -> Mapping[str, str]:
+    """References to `Adapter` objects, whose names `load` takes as it does those of models."""
+    raise NotImplementedError
+
+
+@hookspec
 def amtzoo_recipes() -> Mapping[str, Path]:
     """TOML recipes."""
     raise NotImplementedError

@@ -2,13 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from amtzoo.notes import Note, Pedal, Performance
+from amtzoo.audio import Samples
+from amtzoo.notes import Note, NoteStart, Pedal, Performance
+
+if TYPE_CHECKING:
+    from amtzoo.runtime.windows import Engine
+    from amtzoo.store.folder import ModelFolder
 
 Activations = Mapping[str, NDArray[np.float32]]
 """A network's named outputs, each of shape (frames, keys)."""
@@ -24,14 +30,48 @@ class Decoder(Protocol):
         """Return the rest, ending no later than `duration` seconds."""
 
 
+@runtime_checkable
+class LiveDecoder(Decoder, Protocol):
+    """A decoder with which a stream can report notes as they start, and not only as they end."""
+
+    def sounding(self) -> Sequence[NoteStart]:
+        """The notes that have started and not yet ended."""
+
+
 @dataclass(frozen=True)
 class Transcriber:
     """The two halves of a method."""
 
-    network: str
-    """A reference to a subclass of `amtzoo.training.modules.Network`."""
+    network: str | None
+    """A reference to a subclass of `amtzoo.training.modules.Network`, if the method has one."""
     decoder: Callable[[float, Mapping[str, float]], Decoder]
     """Makes a decoder from the frames per second and the model's thresholds."""
+    engine: "Callable[[ModelFolder], Engine] | None" = None
+    """Makes what computes each window, in place of the folder's graph. Threads share it."""
+
+
+ForeignSystem = Callable[[Samples], Performance]
+"""Transcribes a whole recording, given as mono samples."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adapter:
+    """Another project's system, which brings its own weights, windows and decoding."""
+
+    load: Callable[[int | None], ForeignSystem]
+    """Imports the system and sets it up for that many threads or, with None, as it likes."""
+    sample_rate: int
+    module: str
+    """The top-level module that shows the system to be installed."""
+    install: str
+    """The command that installs it."""
+    summary: str
+    instruments: str
+    hears_pedal: bool = False
+
+    @property
+    def installed(self) -> bool:
+        return find_spec(self.module) is not None
 
 
 class Score(NamedTuple):

@@ -131,7 +131,7 @@ def _facts(config: Config) -> str:
     facts = {
         "instruments": config.about.instruments,
         "transcriber": _component(config.transcriber),
-        "frontend": _component(config.frontend),
+        "frontend": _component(config.frontend) if config.frontend else "",
         "parameters": f"{config.parameters:,}",
         "graph": f"{config.precision}, {config.sample_rate} Hz, hop {config.hop}",
         "thresholds": ", ".join(f"{name} {value}" for name, value in config.thresholds.items()),

@@ -59,7 +59,7 @@ class Config(Struct, frozen=True, kw_only=True):
     name: str
     task: Literal["notes"] = "notes"
     transcriber: Component
-    frontend: Component
+    frontend: Component | None = None
     sample_rate: Positive
     hop: Positive
     window: Window

@@ -27,12 +27,13 @@ class TorchModel:
     config: Config
 
     @classmethod
-    def build(cls, name: str, frontend: Component, transcriber: Component) -> Self:
+    def build(cls, name: str, frontend: Component | None, transcriber: Component) -> Self:
         """With random weights. The config spells out every setting, so later defaults may move."""
+        reference = registry.transcribers.get(transcriber.name).network
+        if not (reference and frontend):
+            raise PluginError(f"the transcriber {transcriber.name!r} has no network to train")
         front, frontend = _build(registry.frontends.get(frontend.name), frontend)
-        network_class: type[Network] = import_reference(
-            registry.transcribers.get(transcriber.name).network
-        )
+        network_class: type[Network] = import_reference(reference)
         network, transcriber = _build(network_class, transcriber, front.spec)
         system = System(front, network)
         config = Config(

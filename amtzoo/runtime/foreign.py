@@ -1,0 +1,68 @@
+"""Another project's system, behind the interface of a model."""
+
+from typing import Any, NoReturn
+
+from amtzoo import registry
+from amtzoo.audio import Progress, Source
+from amtzoo.errors import AmtzooError, MissingExtraError, ModelError
+from amtzoo.runtime.decoding import PLAIN_THRESHOLD
+from amtzoo.runtime.editor import Editor
+from amtzoo.runtime.model import Model
+from amtzoo.runtime.options import DEFAULTS, Options
+from amtzoo.runtime.scribe import gather
+from amtzoo.runtime.stream import read_excerpt
+from amtzoo.store.config import About, Component, Config, Window
+from amtzoo.transcription import Transcription
+
+SHORTEST_SECONDS = 0.05
+"""A recording without one whole frame makes some systems fail."""
+
+
+class ForeignModel(Model):
+    """It takes a whole recording at once, so it has neither a stream nor activations."""
+
+    def __init__(self, name: str, threads: int | None = None) -> None:
+        if threads is not None and threads < 1:
+            raise AmtzooError(f"threads must be 1 or more, not {threads}")
+        adapter = registry.adapters.get(name)
+        if not adapter.installed:
+            raise MissingExtraError(f"{name} is not installed: run {adapter.install}")
+        try:
+            self._system = adapter.load(threads)
+        except ModuleNotFoundError as error:
+            raise MissingExtraError(f"{name} needs {error.name}: run {adapter.install}") from error
+        self.threads = 1  # A batch gives it one recording at a time.
+        # Frames and thresholds are the system's own affair; the pedal's only says that it is heard.
+        self.config = Config(
+            name=name,
+            transcriber=Component(name),
+            sample_rate=adapter.sample_rate,
+            hop=1,
+            window=Window(1, 0, 0),
+            thresholds={"pedal": PLAIN_THRESHOLD} if adapter.hears_pedal else {},
+            parameters=0,
+            about=About(summary=adapter.summary, instruments=adapter.instruments),
+        )
+
+    def transcribe(
+        self,
+        audio: Source,
+        sample_rate: float | None = None,
+        *,
+        options: Options = DEFAULTS,
+        progress: Progress | None = None,
+    ) -> Transcription:
+        if (options.sensitivity, options.tuning) != (DEFAULTS.sensitivity, DEFAULTS.tuning):
+            raise ModelError(f"{self.config.name} takes neither a sensitivity nor a tuning")
+        samples = read_excerpt(audio, sample_rate, options, self.config.sample_rate, progress)
+        if len(samples) < SHORTEST_SECONDS * self.config.sample_rate or not samples.any():
+            return Transcription()
+        performance = self._system(samples)
+        editor = Editor(options, self.config.sample_rate)
+        editor.hear(samples)
+        return gather(editor.edit([*performance.notes, *performance.pedals]))
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise ModelError(f"{self.config.name} can only turn a whole recording into notes")
+
+    stream = follow = analyse = activations = decode = _refuse
