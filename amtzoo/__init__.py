@@ -1,17 +1,22 @@
 """Music transcription: `amtzoo.load().transcribe("take.m4a").save("take.mid")`."""
 
 from amtzoo.errors import AmtzooError
-from amtzoo.notes import Note, Pedal
+from amtzoo.notes import Note, NoteStart, Pedal
 from amtzoo.registry import hookimpl
+from amtzoo.runtime.batch import Batch
 from amtzoo.runtime.model import Model, load, transcribe
+from amtzoo.runtime.options import Options
 from amtzoo.store.catalogue import list_models
 from amtzoo.store.publishing import publish
 from amtzoo.transcription import Transcription
 
 __all__ = [
     "AmtzooError",
+    "Batch",
     "Model",
     "Note",
+    "NoteStart",
+    "Options",
     "Pedal",
     "Transcription",
     "hookimpl",

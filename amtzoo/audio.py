@@ -34,7 +34,7 @@ MAX_DAMAGED_SECONDS = 1.0
 class Conditioner:
     """Mixes blocks down to mono and resamples them, without delay or drift."""
 
-    def __init__(self, source_rate: float, rate: int) -> None:
+    def __init__(self, source_rate: float, rate: float) -> None:
         lowest, highest = SAMPLE_RATES
         if not lowest <= source_rate <= highest:
             raise AudioError(f"sample rate {source_rate} is outside {lowest} to {highest} Hz")
@@ -71,7 +71,7 @@ class Conditioner:
 
 
 def read_blocks(
-    source: Source, rate: int, sample_rate: float | None = None, progress: Progress | None = None
+    source: Source, rate: float, sample_rate: float | None = None, progress: Progress | None = None
 ) -> Iterator[Samples]:
     """Decode `source` to mono at `rate` Hz, a block at a time.
 

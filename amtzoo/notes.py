@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,13 @@ UNKNOWN_VELOCITY = 0
 Table = NDArray[np.float64]
 
 
+class Bend(NamedTuple):
+    """From `time` seconds after a note's onset, it sounds `semitones` above its pitch."""
+
+    time: float
+    semitones: float
+
+
 @dataclass(frozen=True, order=True, slots=True)
 class Note:
     """Times are in seconds, `pitch` is a MIDI number, and `confidence` runs from 0 to 1."""
@@ -27,6 +34,7 @@ class Note:
     pitch: int
     velocity: int = UNKNOWN_VELOCITY
     confidence: float = 1.0
+    bends: tuple[Bend, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         _check_span("note", self.onset, self.offset)
@@ -34,6 +42,16 @@ class Note:
             raise DataError(
                 f"pitch {self.pitch} and velocity {self.velocity} must lie between 0 and 127"
             )
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class NoteStart:
+    """What is known of a note that still sounds."""
+
+    onset: float
+    pitch: int
+    velocity: int
+    confidence: float
 
 
 @dataclass(frozen=True, order=True, slots=True)

@@ -1,47 +1,114 @@
+import math
+import sys
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
 from typer import Argument, Option
 
 from amtzoo.cli.terminal import complain, progress_bar
-from amtzoo.errors import AmtzooError, DataError
-from amtzoo.formats import format_named
-from amtzoo.runtime.model import load
+from amtzoo.errors import AmtzooError
+from amtzoo.notes import Note, NoteStart, Pedal
+from amtzoo.runtime.batch import Batch
+from amtzoo.runtime.graph import Device
+from amtzoo.runtime.model import Model, load
+from amtzoo.runtime.options import DEFAULTS, Options
+from amtzoo.runtime.plan import Job
 from amtzoo.store.catalogue import DEFAULT_MODEL
+
+EVENTS = {NoteStart: "start", Note: "note", Pedal: "pedal"}
 
 
 def transcribe(
-    inputs: Annotated[list[Path], Argument(help="Audio or video files.", readable=False)],
+    inputs: Annotated[
+        list[str], Argument(help="Audio or video files, folders of them, or - for a pipe.")
+    ],
     model: Annotated[str, Option("--model", "-m", help="A name or a folder.")] = DEFAULT_MODEL,
     format: Annotated[str, Option("--format", "-f", help="mid, tsv, csv or json.")] = "mid",
     output_dir: Annotated[
         Path | None, Option("--output-dir", "-o", help="[default: beside each input]")
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace existing files.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Keep them, and do the rest.")] = False,
+    lowest: Annotated[int, Option(help="A MIDI number; 60 is middle C.")] = DEFAULTS.lowest,
+    highest: Annotated[int, Option(help="Likewise.")] = DEFAULTS.highest,
+    shortest: Annotated[float, Option(help="The shortest note, in seconds.")] = DEFAULTS.shortest,
+    sensitivity: Annotated[float, Option(help="0 to 1: more notes.")] = DEFAULTS.sensitivity,
+    one_voice: Annotated[bool, Option("--one-voice", help="One note at a time.")] = False,
+    bends: Annotated[bool, Option("--bends", help="Follow slides and vibrato.")] = False,
+    start: Annotated[float, Option(help="In seconds.")] = DEFAULTS.start,
+    end: Annotated[float, Option(help="In seconds.", show_default=False)] = math.inf,
+    tuning: Annotated[float, Option(help="The recording's A4, in Hz.")] = DEFAULTS.tuning,
+    starts: Annotated[bool, Option("--starts", help="With -, print notes' starts too.")] = False,
     threads: Annotated[int | None, Option(min=1, help="[default: every core, up to 8]")] = None,
+    device: Annotated[Device, Option()] = "cpu",
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Of a Dask cluster.")] = None,
 ) -> None:
-    """Write the notes of each recording to <its stem>.<format>."""
-    format_named(format)
-    loaded = load(model, threads=threads)
-    written: dict[str, Path] = {}
-    inputs = list(dict.fromkeys(inputs))
-    for source in inputs:
-        target = (output_dir or source.parent) / f"{source.stem}.{format.lower().lstrip('.')}"
-        # Some file systems ignore letter case, where Take.mid would replace take.mid.
-        key = str(target.resolve()).casefold()
-        try:
-            if key in written:
-                raise DataError(f"{source} was skipped: {target} is the output of {written[key]}")
-            if target.exists() and not overwrite:
-                raise DataError(f"{source} was skipped: {target} exists; --overwrite replaces it")
-            with progress_bar(source.name) as progress:
-                result = loaded.transcribe(source, progress=progress)
-            result.save(target)
-        except AmtzooError as error:
+    """Write the notes of each recording to <its stem>.<format>.
+
+    The notes of a pipe are printed as they end, as JSON lines.
+    """
+    options = Options(
+        lowest=lowest,
+        highest=highest,
+        shortest=shortest,
+        sensitivity=sensitivity,
+        one_voice=one_voice,
+        bends=bends,
+        start=start,
+        end=end,
+        tuning=tuning,
+    )
+    if "-" in inputs:
+        if len(inputs) > 1 or output_dir or scheduler or format not in ("mid", "json"):
+            raise AmtzooError("- prints JSON lines: it takes no other input, format or destination")
+        _print_live(load(model, threads=threads, device=device), options, starts)
+        return
+    if overwrite and resume:
+        raise AmtzooError("choose one of --overwrite and --resume")
+    batch = Batch(
+        model=model,
+        options=options,
+        format=format,
+        output_dir=output_dir,
+        existing="replace" if overwrite else "skip" if resume else "refuse",
+        threads=threads,
+        device=device,
+        scheduler=scheduler,
+    )
+    _write_all(batch, inputs)
+
+
+def _print_live(model: Model, options: Options, starts: bool) -> None:
+    if sys.stdin.isatty():
+        raise AmtzooError("- reads audio from a pipe, not from the keyboard")
+    # A buffer would wait until it is full.
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as pipe:
+        for event in model.follow(pipe, options=options):
+            if starts or not isinstance(event, NoteStart):
+                line = {"event": EVENTS[type(event)], **msgspec.to_builtins(event)}
+                typer.echo(msgspec.json.encode(line))
+
+
+def _write_all(batch: Batch, inputs: list[str]) -> None:
+    ended: list[Job] = []
+
+    def report(job: Job) -> None:
+        ended.append(job)
+        if job.notes is not None:
+            typer.echo(f"{typer.format_filename(job.target)}: {job.notes} notes")
+
+    try:
+        with progress_bar(inputs[0] if len(inputs) == 1 else "Transcribing") as progress:
+            batch.run(*inputs, report=report, progress=progress)
+    finally:  # A run that was interrupted has its failures too.
+        errors = sorted(job.error for job in ended if job.error)
+        skipped = sum(job.skipped for job in ended)
+        for error in errors:
             complain(error)
-        else:
-            written[key] = source
-            typer.echo(f"{typer.format_filename(target)}: {len(result.notes)} notes")
-    if len(written) < len(inputs):
+        if len(ended) > 1 or skipped:
+            written = len(ended) - skipped - len(errors)
+            complain(f"{written} written, {skipped} kept from before, {len(errors)} failed")
+    if errors:
         raise typer.Exit(1)

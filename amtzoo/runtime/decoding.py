@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from amtzoo.notes import LOWEST_PITCH, Note, Pedal
+from amtzoo.notes import LOWEST_PITCH, Note, NoteStart, Pedal
 from amtzoo.registry.protocols import Activations
 
 SHORTEST_SECONDS = 0.01
@@ -38,20 +38,24 @@ class NoteDecoder:
     def close(self, duration: float) -> list[Note | Pedal]:
         return self._events(self._keys.close(), self._pedal.close(), duration)
 
+    def sounding(self) -> list[NoteStart]:
+        return [NoteStart(self._onset(span), *_strike(span)) for span in self._keys.open.values()]
+
     def _events(
         self, strikes: list["_Span"], presses: list["_Span"], duration: float
     ) -> list[Note | Pedal]:
         events: list[Note | Pedal] = []
         for span in strikes:
             if times := self._seconds(span, duration):
-                velocity = min(max(round(127 * span.velocity), 1), 127)
-                confidence = round(span.confidence, 3)
-                events.append(Note(*times, LOWEST_PITCH + span.key, velocity, confidence))
+                events.append(Note(*times, *_strike(span)))
         events += [Pedal(*times) for span in presses if (times := self._seconds(span, duration))]
         return events
 
+    def _onset(self, span: "_Span") -> float:
+        return round(max(span.start / self._frame_rate, 0.0), 4)
+
     def _seconds(self, span: "_Span", duration: float) -> tuple[float, float] | None:
-        onset = round(max(span.start / self._frame_rate, 0.0), 4)
+        onset = self._onset(span)
         offset = min(round(span.end / self._frame_rate, 4), duration)
         return (onset, offset) if offset - onset >= SHORTEST_SECONDS else None
 
@@ -73,7 +77,7 @@ class _Tracker:
         self._thresholds = thresholds
         self._tail: Activations = {}
         self._first_frame = -1
-        self._open: dict[int, _Span] = {}
+        self.open: dict[int, _Span] = {}
 
     def feed(self, activations: Activations) -> list[_Span]:
         tail = self._tail or {name: _silent_frame(roll) for name, roll in activations.items()}
@@ -87,11 +91,11 @@ class _Tracker:
         ended = []
         for frame, key in zip(frames.tolist(), keys.tolist(), strict=True):
             now = self._first_frame + frame
-            previous = self._open.pop(key, None)
+            previous = self.open.pop(key, None)
             if starts[frame, key]:
-                self._open[key] = self._start(rolls, frame + 1, key, now)
+                self.open[key] = self._start(rolls, frame + 1, key, now)
                 if previous:
-                    ended.append(previous._replace(end=self._open[key].start))
+                    ended.append(previous._replace(end=self.open[key].start))
             elif previous:
                 ended.append(previous._replace(end=now + self._end(rolls, frame + 1, key)))
         self._first_frame += len(starts)
@@ -136,6 +140,12 @@ class _Tracker:
         """How far from one frame to the next the frame roll crosses its threshold, 0 to 1."""
         above, below = (pair - self._thresholds.get("frame", PLAIN_THRESHOLD)).tolist()
         return float(above / (above - below)) if above > 0 >= below else 1.0
+
+
+def _strike(span: _Span) -> tuple[int, int, float]:
+    """Pitch, velocity and confidence."""
+    velocity = min(max(round(127 * span.velocity), 1), 127)
+    return LOWEST_PITCH + span.key, velocity, round(span.confidence, 3)
 
 
 def _peaks(roll: NDArray[np.float32]) -> NDArray[np.bool_]:

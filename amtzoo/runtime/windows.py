@@ -17,12 +17,16 @@ SILENCE = 1e-6
 
 
 class Windower:
-    """Windows are anchored at the first sample and move by whole frames, so times cannot drift."""
+    """Windows are anchored at the first sample and move by whole frames, so times cannot drift.
 
-    def __init__(self, window: Window, hop: int) -> None:
+    `live` windows are as short as the model allows, unless more audio is already waiting.
+    """
+
+    def __init__(self, window: Window, hop: int, live: bool = False) -> None:
         self.samples_seen = 0
         self._hop = hop
         self._step = window.size * hop
+        self._least = hop * ((live and window.live) or window.size)
         self._before = window.before * hop
         self._after = window.after * hop
         self._pending = [np.zeros(self._before, np.float32)]
@@ -33,19 +37,21 @@ class Windower:
         self.samples_seen += len(samples)
         self._pending.append(samples)
         self._pending_samples += len(samples)
-        length = self._before + self._step + self._after
-        starts = range(0, self._pending_samples - length + 1, self._step)
-        if not starts:
+        context = self._before + self._after
+        ready = (self._pending_samples - context) // self._least * self._least
+        if ready <= 0:
             return []
         audio = np.concatenate(self._pending)
-        self._pending = [audio[len(starts) * self._step :]]
-        self._pending_samples = len(self._pending[0])
-        return [audio[start : start + length] for start in starts]
+        self._pending = [audio[ready:]]
+        self._pending_samples -= ready
+        return self._cut(audio[: ready + context])
 
     def close(self) -> list[Samples]:
         """The windows that hold the ending, with silence after it. The last may be short."""
         silence = np.zeros(-self.samples_seen % self._hop + self._after, np.float32)
-        audio = np.concatenate([*self._pending, silence])
+        return self._cut(np.concatenate([*self._pending, silence]))
+
+    def _cut(self, audio: Samples) -> list[Samples]:
         context = self._before + self._after
         starts = range(0, len(audio) - context, self._step)
         return [audio[start : start + self._step + context] for start in starts]
