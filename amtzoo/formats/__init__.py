@@ -29,6 +29,7 @@ READERS: dict[str, Callable[[bytes], Performance]] = {
     "midi": midi.decode,
     "tsv": table.decode,
     "csv": table.decode,
+    "txt": table.decode,
     "json": json.decode,
 }
 WRITERS: dict[str, Writer | str] = {

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from amtzoo import formats
 from amtzoo.errors import DataError
-from amtzoo.formats import table
 from amtzoo.notes import Performance
 from amtzoo.registry.protocols import Piece
 from amtzoo_standard.datasets.common import recordings
@@ -48,9 +47,7 @@ def _read_agreeing(paths: Sequence[Path]) -> Performance:
     found, unreadable = {}, []
     for path in sorted(paths, key=lambda path: (LABEL_SUFFIXES.index(path.suffix.lower()), path)):
         try:
-            found[path] = formats.read(
-                path, table.decode if path.suffix.lower() == ".txt" else None
-            )
+            found[path] = formats.read(path)
         except DataError as error:
             if path.suffix.lower() not in ANY_PURPOSE:
                 raise

@@ -114,6 +114,12 @@ def test_a_run_does_not_resume_on_other_labels(untaught, taught, data, tmp_path)
         finetune(untaught.path, tmp_path, taught.folder.path)
 
 
+def test_a_model_without_weights_is_refused(untaught, data, tmp_path):
+    folder = ModelFolder.write(tmp_path / "nmf", untaught.config, {"templates.npy": b""})
+    with pytest.raises(AmtzooError, match="was not trained by gradient"):
+        finetune(folder.path, data, tmp_path / "out")
+
+
 def test_the_original_is_never_overwritten(untaught, data):
     with pytest.raises(AmtzooError, match="is in use"):
         finetune(untaught.path, data, untaught.path)
