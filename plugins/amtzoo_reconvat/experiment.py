@@ -25,8 +25,8 @@ MATERIAL = "reconvat-strings"
 """The recipe whose sampler, unlabelled audio and validation set are used."""
 STEPS = 600
 SAMPLE_RATE = 16000
-PIECE_SECONDS = 30
-PIECES = {"plenty": 100, "few": 8, "one": 1}
+PIECE_SECONDS = 90
+PIECES = {"plenty": 50, "few": 8, "one": 1}
 SEEDS = {"plenty": 1, "few": 1, "one": 3}
 SMALL = {"width": 4, "head_size": 16}
 TRAINER = {"name": "reconvat", "epsilon": 0.2, "fade_in": 200, **SMALL}
@@ -62,7 +62,6 @@ def recipes(data: Path, work: Path, steps: int = STEPS) -> list[Recipe]:
             "data.rendered": [],
             "data.labelled": [{"path": str(labelled), "only": pieces[: PIECES[amount]]}],
             "data.batch": 8,
-            "data.effects": 0,  # The pieces are rendered with theirs, as recordings come with them.
         }
         return read_recipe(MATERIAL, data, shared | dict(changes))
 
@@ -127,7 +126,7 @@ def _render(data: Path, folder: Path) -> list[str]:
     """The pieces' names. Those with the most keys come first, so a small set is not one tune."""
     stems = [f"{number:03}" for number in range(PIECES["plenty"])]
     if not (folder / f"{stems[-1]}.mid").exists():
-        material = read_recipe(MATERIAL, data).data
+        material = read_recipe(MATERIAL, data, {"data.effects": 0}).data  # Training adds its own.
         pieces = sorted(
             render_pieces(material, SAMPLE_RATE, len(stems), PIECE_SECONDS, seed=0),
             key=lambda piece: -len({note.pitch for note in piece[1].notes}),

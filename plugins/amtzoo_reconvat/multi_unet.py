@@ -11,7 +11,14 @@ from amtzoo.training.modules import FeatureSpec, Network, Tensors
 from amtzoo.training.recipe import Share
 from amtzoo.training.targets import Targets
 from amtzoo_reconvat.attention import GridAttention
-from amtzoo_reconvat.grid import LEVELS, WINDOW, bins_to_keys, to_unit_range, to_whole_strides
+from amtzoo_reconvat.grid import (
+    LEVELS,
+    RARE_FRAME,
+    WINDOW,
+    key_head,
+    to_unit_range,
+    to_whole_strides,
+)
 
 
 class MultiUNet(Network):
@@ -49,7 +56,7 @@ class MultiUNet(Network):
             _Merge(decoded[level], encoded[level], dropout) for level in range(1, LEVELS)
         )
         self.head = nn.Sequential(_prepare(2 * width, dropout), nn.Conv2d(2 * width, 1, 1))
-        self.frame = bins_to_keys(spec, bias=-3)
+        self.frame = key_head(spec.bins, RARE_FRAME)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, features: Tensor) -> Tensors:
@@ -88,10 +95,11 @@ class _Halving(nn.Module):
             nn.Conv2d(inputs, outputs, 3, stride=2),
             _stage(outputs, outputs, dropout),
         )
-        self.shortcut = nn.Conv2d(inputs, outputs, 1, stride=2)
+        self.shortcut = nn.Conv2d(inputs, outputs, 1)
 
     def forward(self, grid: Tensor) -> Tensor:
-        halved: Tensor = self.body(grid) + self.shortcut(grid)
+        # Not a strided 1 x 1 kernel, whose gradient can crash oneDNN in bfloat16.
+        halved: Tensor = self.body(grid) + self.shortcut(grid[:, :, ::2, ::2])
         return halved
 
 
@@ -106,12 +114,13 @@ class _Doubling(nn.Module):
             _prepare(outputs, dropout),
             nn.ConvTranspose2d(outputs, outputs, 3, stride=2, padding=(0, odd)),
         )
-        self.shortcut = nn.ConvTranspose2d(
-            inputs, outputs, 1, stride=2, output_padding=(1, 1 - odd)
-        )
+        self.shortcut = nn.Conv2d(inputs, outputs, 1, bias=False)
 
     def forward(self, grid: Tensor) -> Tensor:
-        doubled: Tensor = self.body(grid)[:, :, :-1, : self._bins] + self.shortcut(grid)
+        # A 1 x 1 transposed convolution of stride 2, spelt out for the same reason.
+        spread = functional.pad(self.shortcut(grid)[:, :, :, None, :, None], (0, 1, 0, 0, 0, 1))
+        spread = spread.flatten(4).flatten(2, 3)
+        doubled: Tensor = self.body(grid)[:, :, :-1, : self._bins] + spread[..., : self._bins]
         return doubled
 
 

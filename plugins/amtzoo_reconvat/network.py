@@ -10,7 +10,14 @@ from amtzoo.training.modules import FeatureSpec, Network, Tensors
 from amtzoo.training.recipe import Amount
 from amtzoo.training.targets import Targets, centroid, soft_peak
 from amtzoo_reconvat.attention import TimeAttention
-from amtzoo_reconvat.grid import WINDOW, bins_to_keys, insist_enough_bins, to_unit_range
+from amtzoo_reconvat.grid import (
+    RARE_FRAME,
+    RARE_ONSET,
+    WINDOW,
+    insist_enough_bins,
+    key_head,
+    to_unit_range,
+)
 from amtzoo_reconvat.unet import UNet
 
 
@@ -39,12 +46,11 @@ class AttentiveUNet(Network):
         self.unet = UNet(spec.channels, 2 if onsets else 1, spec.bins, width)
         self.onset: nn.Linear | None = None
         if onsets:
-            self.onset, self.feature = bins_to_keys(spec, bias=-5), bins_to_keys(spec, bias=0)
+            self.onset, self.feature = key_head(spec.bins, RARE_ONSET), nn.Linear(spec.bins, KEYS)
             self.attention = TimeAttention(2 * KEYS, 6, head_size or 128)
         else:
             self.attention = TimeAttention(spec.bins, 4, head_size or 229)
-        self.frame = nn.Linear(self.attention.value.out_features, KEYS)
-        nn.init.constant_(self.frame.bias, -3)  # Notes are rare.
+        self.frame = key_head(self.attention.value.out_features, RARE_FRAME)
         self.thresholds = {"onset": 0.5, "frame": 0.5} if onsets else {"frame": 0.5}
 
     def forward(self, features: Tensor) -> Tensors:
