@@ -5,13 +5,15 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import compress
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
 from amtzoo.errors import DataError
+from amtzoo.formats.bends import MELODIC_CHANNELS, WHEEL_SETUP, share_channels, wheel
 from amtzoo.formats.options import SaveOptions
-from amtzoo.notes import Note, Pedal, Performance, Table, next_strikes
+from amtzoo.notes import Note, Pedal, Performance, Table, next_strikes, sounding_offsets
 from amtzoo.rhythm import Grid
 from amtzoo.rhythm.quantising import TICKS, quantise
 
@@ -89,20 +91,45 @@ def _sequence(performance: Performance, options: SaveOptions) -> "MidiFile":
 
 
 def _played(performance: Performance, clock: _Clock) -> Iterator[Event]:
-    """Events of one tick are sent in this order: pedals, releases, strikes."""
-    yield 0, "program_change", {"program": 0}
-    for down, up in clock.ticks(performance.pedal_table()).astype(int).tolist():
-        yield down, "control_change", {"control": SUSTAIN, "value": 127}
-        yield max(up, down + 1), "control_change", {"control": SUSTAIN, "value": 0}
+    """Events of one tick are sent in this order: pedals, releases, bends, strikes."""
     table = performance.note_table()
     table[:, :2] = clock.ticks(table[:, :2])
     # A note that is shorter than a tick, or overlaps the next on its key, would hang or cut it.
     table[:, 1] = np.minimum(np.maximum(table[:, 1], table[:, 0] + 1), next_strikes(table))
-    notes = table[table[:, 1] > table[:, 0]].astype(int).tolist()
-    for _, end, pitch, _ in notes:
-        yield end, "note_off", {"note": pitch}
-    for start, _, pitch, velocity in notes:
-        yield start, "note_on", {"note": pitch, "velocity": velocity or PLAIN_VELOCITY}
+    audible = table[:, 1] > table[:, 0]
+    notes = list(compress(performance.notes, audible))
+    spans = table[audible, :2].astype(int).tolist()
+    presses = clock.ticks(performance.pedal_table())
+    bent = [bool(note.bends) for note in notes]
+    # Under the pedal, a note is still on its channel after its release.
+    sounds = np.c_[table[:, 0], sounding_offsets(table, presses)][audible].tolist()
+    channels = share_channels(sounds, bent) if any(bent) else [0] * len(notes)
+
+    for channel in sorted({0, *channels}):
+        yield 0, "program_change", {"channel": channel, "program": 0}
+        controls = [(0, *pair) for pair in WHEEL_SETUP] if any(bent) else []
+        for down, up in presses.astype(int).tolist():
+            controls += [(down, SUSTAIN, 127), (max(up, down + 1), SUSTAIN, 0)]
+        for tick, control, value in controls:
+            yield tick, "control_change", {"channel": channel, "control": control, "value": value}
+    played = list(zip(notes, spans, channels, strict=True))
+    for note, (_, end), channel in played:
+        yield end, "note_off", {"channel": channel, "note": int(note.pitch)}
+    for note, (_, end), channel in played:
+        if note.bends and channel != MELODIC_CHANNELS[-1]:
+            yield from _bends(note, end, channel, clock)
+    for note, (start, _), channel in played:
+        strike = {"note": int(note.pitch), "velocity": int(note.velocity) or PLAIN_VELOCITY}
+        yield start, "note_on", {"channel": channel, **strike}
+
+
+def _bends(note: Note, end: int, channel: int, clock: _Clock) -> Iterator[Event]:
+    """The wheel's moves during a note, and its return to the centre at the tick `end`."""
+    ticks = clock.ticks(note.onset + np.array([bend.time for bend in note.bends]))
+    for tick, bend in zip(ticks.astype(int).tolist(), note.bends, strict=True):
+        if tick < end:
+            yield tick, "pitchwheel", {"channel": channel, "pitch": wheel(bend.semitones)}
+    yield end, "pitchwheel", {"channel": channel, "pitch": 0}
 
 
 def _track(message: Callable[..., Any], events: Iterable[Event]) -> list[Any]:
