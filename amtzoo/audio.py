@@ -1,6 +1,7 @@
 """Any recording, as blocks of mono samples at the rate that a model wants."""
 
 import io
+import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -29,6 +30,13 @@ BLOCK = 1 << 16
 MAX_CHANNELS = 64
 SAMPLE_RATES = (1_000, 768_000)
 MAX_DAMAGED_SECONDS = 1.0
+MISSING_SECONDS = 0.25
+"""A file that falls further short of its stated length was cut."""
+STATE_THEIR_LENGTH = frozenset({"flac", "aiff", "mov", "matroska"})
+UNUSED_CHANNEL = 3e-4
+"""The peak level that a channel must reach to count in the mix."""
+PIPE_OPTIONS = {"probesize": "32", "analyzeduration": "1", "max_probe_packets": "1"}
+"""FFmpeg would otherwise study seconds of a pipe before it gave the first sample."""
 
 
 class Conditioner:
@@ -40,6 +48,7 @@ class Conditioner:
             raise AudioError(f"sample rate {source_rate} is outside {lowest} to {highest} Hz")
         self._resampler = soxr.ResampleStream(source_rate, rate, 1) if source_rate != rate else None
         self._covariance: NDArray[np.float64] | None = None
+        self._used = np.zeros(1, bool)
 
     def feed(self, block: NDArray[Any]) -> Samples:
         """Take shape (samples,) or (samples, channels): floats, or integers of any width."""
@@ -67,7 +76,12 @@ class Conditioner:
         for channel in range(1, channels):
             if (mirrors[channel, :channel] & (weights[:channel] > 0)).any():
                 weights[channel] *= -1
-        return block @ weights
+        if self._used.all() or not len(block):
+            return block @ weights
+        # A channel that has been silent so far would only make the others quieter.
+        used = np.logical_or.accumulate(np.abs(block) > UNUSED_CHANNEL) | self._used
+        self._used, counts = used[-1], used @ np.ones(channels, np.float32)
+        return block @ weights * (channels / np.where(counts, counts, channels))
 
 
 def read_blocks(
@@ -162,12 +176,14 @@ def _decode(source: str | os.PathLike[str] | bytes | BinaryIO) -> Iterator[_Bloc
                 raise AudioError(f"audio is a path, bytes, a file or a numpy array, not {kind}")
             # With no protocol allowed, a playlist cannot lead FFmpeg to another file or a host.
             options = {"protocol_whitelist": "none"}
+            if live := not (hasattr(source, "seekable") and source.seekable()):
+                options |= PIPE_OPTIONS
             container = stack.enter_context(av.open(source, "r", container_options=options))
             if not container.streams.audio:
                 raise AudioError(f"cannot read {name}: it has no audio track")
             duration = container.duration / av.time_base if container.duration else None
-            packer = av.AudioResampler(format="flt", frame_size=BLOCK)
-            for frame in _frames(container):
+            packer = av.AudioResampler(format="flt", frame_size=None if live else BLOCK)
+            for frame in _frames(container, None if live else name):
                 for packed in packer.resample(frame):
                     yield packed.to_ndarray().reshape(packed.samples, -1), packed.rate, duration
     except (av.InvalidDataError, av.EOFError) as error:
@@ -176,12 +192,18 @@ def _decode(source: str | os.PathLike[str] | bytes | BinaryIO) -> Iterator[_Bloc
         raise AudioError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from error
 
 
-def _frames(container: "av.container.InputContainer") -> "Iterator[av.AudioFrame | None]":
-    """The first audio track's frames, then None to flush whatever converts them."""
+def _frames(
+    container: "av.container.InputContainer", name: str | None
+) -> "Iterator[av.AudioFrame | None]":
+    """The first audio track's frames, then None to flush whatever converts them.
+
+    A file with a `name` is reported if it was cut. A pipe has no length to fall short of.
+    """
     import av
 
-    last, damaged_seconds = None, 0.0
+    last, damaged_seconds, torn = None, 0.0, False
     for packet in container.demux(container.streams.audio[0]):
+        torn = packet.is_corrupt if packet.size else torn
         try:
             for last in packet.decode():
                 yield last
@@ -193,4 +215,18 @@ def _frames(container: "av.container.InputContainer") -> "Iterator[av.AudioFrame
             if damaged_seconds > MAX_DAMAGED_SECONDS:
                 raise
             yield last
+    end = (last.time or 0) + last.samples / last.rate if last else 0
+    if name and (torn or end < _promised_seconds(container) - MISSING_SECONDS):
+        logging.getLogger("amtzoo").warning("%s seems to be cut short, at %.1f s", name, end)
     yield None
+
+
+def _promised_seconds(container: "av.container.InputContainer") -> float:
+    """The length in a file's header; 0 where FFmpeg only guesses one from the bit rate."""
+    track, kind = container.streams.audio[0], container.format.name.split(",")[0]
+    # The header of an MP3 that states its length states the encoder's delay too.
+    if kind not in STATE_THEIR_LENGTH and not (kind == "mp3" and track.start_time):
+        return 0
+    if track.duration and track.time_base:
+        return float(track.duration * track.time_base)
+    return (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0
