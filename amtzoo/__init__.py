@@ -1,6 +1,7 @@
 """Music transcription: `amtzoo.load().transcribe("take.m4a").save("take.mid")`."""
 
 from amtzoo.errors import AmtzooError
+from amtzoo.formats.options import SaveOptions
 from amtzoo.notes import Note, NoteStart, Pedal
 from amtzoo.registry import hookimpl
 from amtzoo.runtime.batch import Batch
@@ -18,6 +19,7 @@ __all__ = [
     "NoteStart",
     "Options",
     "Pedal",
+    "SaveOptions",
     "Transcription",
     "hookimpl",
     "list_models",

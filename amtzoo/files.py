@@ -1,11 +1,20 @@
 """Writing a file so that a crash never leaves half of it."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
 from amtzoo.errors import DataError
+
+
+def path_of(source: object) -> Path | None:
+    """The regular file behind a path or an open file, by a name that survives a change of folder."""
+    name = source if isinstance(source, os.PathLike) else getattr(source, "name", source)
+    if isinstance(name, str | os.PathLike) and os.path.isfile(name):  # noqa: PTH113 - never raises
+        return Path(name).absolute()
+    return None
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 import math
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -7,8 +8,11 @@ import msgspec
 import typer
 from typer import Argument, Option
 
+from amtzoo import formats
 from amtzoo.cli.terminal import complain, progress_bar
 from amtzoo.errors import AmtzooError
+from amtzoo.files import path_of
+from amtzoo.formats.options import SaveOptions
 from amtzoo.notes import Note, NoteStart, Pedal
 from amtzoo.runtime.batch import Batch
 from amtzoo.runtime.graph import Device
@@ -25,12 +29,19 @@ def transcribe(
         list[str], Argument(help="Audio or video files, folders of them, or - for a pipe.")
     ],
     model: Annotated[str, Option("--model", "-m", help="A name or a folder.")] = DEFAULT_MODEL,
-    format: Annotated[str, Option("--format", "-f", help="mid, tsv, csv or json.")] = "mid",
+    format: Annotated[
+        str, Option("--format", "-f", help="mid, tsv, csv, json, musicxml, png or wav.")
+    ] = "mid",
     output_dir: Annotated[
         Path | None, Option("--output-dir", "-o", help="[default: beside each input]")
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace existing files.")] = False,
     resume: Annotated[bool, Option("--resume", help="Keep them, and do the rest.")] = False,
+    tempo: Annotated[float | None, Option(help="Quarters a minute. Moves bars, not notes.")] = None,
+    metre: Annotated[str | None, Option(help="Such as 3/4 or 6/8.")] = None,
+    upbeat: Annotated[float | None, Option(help="Quarters before the first bar line.")] = None,
+    quantise: Annotated[bool, Option("--quantise", help="Move notes onto the beats.")] = False,
+    reference: Annotated[Path | None, Option(help="Notes to colour a png against.")] = None,
     lowest: Annotated[int, Option(help="A MIDI number; 60 is middle C.")] = DEFAULTS.lowest,
     highest: Annotated[int, Option(help="Likewise.")] = DEFAULTS.highest,
     shortest: Annotated[float, Option(help="The shortest note, in seconds.")] = DEFAULTS.shortest,
@@ -47,6 +58,7 @@ def transcribe(
 ) -> None:
     """Write the notes of each recording to <its stem>.<format>.
 
+    Tempo and metre are found from the notes, unless they are given.
     The notes of a pipe are printed as they end, as JSON lines.
     """
     options = Options(
@@ -60,7 +72,12 @@ def transcribe(
         end=end,
         tuning=tuning,
     )
+    saving = SaveOptions(tempo, metre, upbeat, quantise)
+    if reference and (format.lower().lstrip(".") != "png" or not path_of(inputs[0]) or inputs[1:]):
+        raise AmtzooError("--reference takes --format png and one recording")
     if "-" in inputs:
+        if saving != SaveOptions():
+            raise AmtzooError("- prints notes as they end, before there are any beats to set")
         if len(inputs) > 1 or output_dir or scheduler or format not in ("mid", "json"):
             raise AmtzooError("- prints JSON lines: it takes no other input, format or destination")
         _print_live(load(model, threads=threads, device=device), options, starts)
@@ -73,6 +90,7 @@ def transcribe(
         format=format,
         output_dir=output_dir,
         existing="replace" if overwrite else "skip" if resume else "refuse",
+        saving=replace(saving, reference=formats.read(reference) if reference else None),
         threads=threads,
         device=device,
         scheduler=scheduler,

@@ -1,6 +1,5 @@
 """Performances as files, in formats that are named by their suffixes."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -9,9 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from amtzoo.audio import Source
 from amtzoo.errors import DataError
-from amtzoo.files import atomically
+from amtzoo.files import atomically, path_of
 from amtzoo.formats import json, midi, table, wav
 from amtzoo.formats.options import SaveOptions
 from amtzoo.notes import Performance
@@ -21,7 +19,7 @@ Writer = Callable[[Performance, BinaryIO, SaveOptions], object]
 
 
 def _plain(encode: Callable[[Performance], bytes]) -> Writer:
-    return lambda performance, file, _: file.write(encode(performance))
+    return lambda performance, file, options: file.write(encode(options.timed(performance)))
 
 
 READERS: dict[str, Callable[[bytes], Performance]] = {
@@ -70,18 +68,15 @@ def parse(path: Path, decode: Callable[[bytes], T]) -> T:
 def write(performance: Performance, path: Path, options: SaveOptions | None = None) -> None:
     """Write `path` atomically, in the format that its suffix names."""
     writer, options = format_named(path.suffix), replace(options or SaveOptions(), title=path.stem)
-    protect(options.audio, path)
+    protect(path_of(options.audio), path)
     with atomically(path) as draft, draft.open("wb") as file:
         writer(performance, file, options)
 
 
-def protect(recording: Source | None, target: Path) -> None:
+def protect(recording: Path | None, target: Path) -> None:
     """Refuse a `target` that is the recording itself, under any of its names."""
-    path = (
-        recording if isinstance(recording, os.PathLike) else getattr(recording, "name", recording)
-    )
     with suppress(OSError):
-        if isinstance(path, str | os.PathLike) and target.samefile(path):
+        if recording and target.samefile(recording):
             raise DataError(f"{target} is the recording itself: write to another name or folder")
 
 

@@ -24,10 +24,14 @@ def write(performance: Performance, file: BinaryIO, options: SaveOptions) -> Non
     kind = m21.stream.PartStaff if len(staves) > 1 else m21.stream.Part
     parts = [kind(list(_measures(staff, span, key, grid.metre))) for staff in staves]
     beats_a_minute = round(grid.tempo / grid.metre.beat)
-    parts[0][0].insert(0, m21.tempo.MetronomeMark("", beats_a_minute, grid.metre.beat))
+    mark = m21.tempo.MetronomeMark(number=beats_a_minute, referent=grid.metre.beat)
+    mark.placement = "above"
+    parts[0].getElementsByClass(m21.stream.Measure)[0].insert(0, mark)
 
     score = m21.stream.Score()
-    score.metadata = m21.metadata.Metadata(title="".join(filter(str.isprintable, options.title)))
+    score.metadata = m21.metadata.Metadata(
+        movementName="".join(filter(str.isprintable, options.title))
+    )
     for part in parts:
         score.insert(0, part)
     if len(parts) > 1:

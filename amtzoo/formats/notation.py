@@ -133,10 +133,10 @@ def _outside(pitches: Ticks, clef: str) -> Ticks:
 
 
 def _overflows(starts: Ticks, ends: Ticks, pitches: Ticks) -> bool:
-    """Whether notes often sound together, and often lie far off whichever staff is chosen."""
+    """Whether notes often sound together, and reach too low for one clef and too high for the other."""
     held = np.maximum.accumulate((starts + ends) // 2)[:-1] > starts[1:]
-    off_staff = min((_outside(pitches, clef) > 5).mean() for clef in CLEFS)
-    return bool(held.sum() > 0.15 * len(starts) and off_staff > 0.05)
+    low, high = (pitches < 55).mean(), (pitches > 66).mean()
+    return bool(held.sum() > 0.15 * len(starts) and min(low, high) > 0.03)
 
 
 def _right_hand(starts: Ticks, ends: Ticks, pitches: Ticks) -> NDArray[np.bool_]:

@@ -28,7 +28,7 @@ def write(performance: Performance, file: BinaryIO, options: SaveOptions) -> Non
     blocks = read_blocks(options.audio, RATE, options.sample_rate)
     with wave.open(file, "wb") as output:
         output.setparams((2, 2, RATE, 0, "NONE", ""))
-        for both in _both_ears(blocks, performance.sustained().notes):
+        for both in _both_ears(blocks, options.timed(performance).sustained().notes):
             if output.tell() > MAX_HOURS * 3600 * RATE:
                 raise DataError(f"a .wav file cannot last over {MAX_HOURS} hours")
             output.writeframesraw(np.round(32767 * both.clip(-1, 1)).astype(np.int16).tobytes())

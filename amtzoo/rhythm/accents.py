@@ -8,10 +8,18 @@ from numpy.typing import NDArray
 from amtzoo.notes import Table
 
 TOGETHER = 0.04
+"""Onsets within this many seconds of each other are one chord."""
 CONTEXT = 0.6
-BEAT_CUES = np.array([0.3, 0.5, 0.5, 0.3, 0.3, 0.3])
-BAR_CUES = np.array([0.3, 0.5, 0.5, 0.3, 0.5, 0.3])
-"""Weights of the cues in `strokes_of`."""
+CUE_WEIGHTS = np.array(
+    [  # For a beat, and for a bar line.
+        [0.45, 0.3],  # Many notes
+        [1.2, 0.8],  # A long note
+        [0.0, -0.2],  # A long wait for the next stroke
+        [0.6, 0.4],  # A bass below its neighbours
+        [0.3, 0.6],  # A change of harmony
+        [0.2, 0.1],  # A loud note
+    ]
+)
 
 
 class Strokes(NamedTuple):
@@ -29,12 +37,13 @@ def chord_starts(onsets: Table) -> NDArray[np.intp]:
 
 def strokes_of(notes: Table) -> Strokes:
     """Takes a note table that is sorted by onset and not empty."""
-    times, cues = cues_of(notes)
+    times, cues = _cues(notes)
     cues = np.tanh((cues - cues.mean(axis=0)) / (cues.std(axis=0) + 0.2))
-    return Strokes(times, np.exp(cues @ BEAT_CUES), np.exp(cues @ BAR_CUES))
+    return Strokes(times, *np.exp(cues @ CUE_WEIGHTS).T)
 
 
-def cues_of(notes: Table) -> tuple[Table, Table]:
+def _cues(notes: Table) -> tuple[Table, Table]:
+    """The time of each stroke, and its cues in the order of `CUE_WEIGHTS`."""
     onsets, offsets, pitches, velocities = notes.T
     starts = chord_starts(onsets)
     sizes = np.diff(starts, append=len(notes))

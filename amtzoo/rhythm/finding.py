@@ -16,10 +16,19 @@ STEADY = 0.02
 THIRTY_SECOND = 1 / 8
 
 
-def find_grid(notes: Table, metre: Metre | None = None, tempo: float | None = None) -> Grid:
-    """The grid that a sorted note table was played to. `tempo` says roughly where to look."""
+def find_grid(
+    notes: Table,
+    metre: Metre | None = None,
+    tempo: float | None = None,
+    upbeat: float | None = None,
+) -> Grid:
+    """The grid that a sorted note table was played to.
+
+    `tempo` says roughly where to look. `upbeat` counts quarter notes from the first note to the
+    first bar line.
+    """
     seconds = notes[:, 1].max(initial=0)
-    period = tempo and 60 / tempo * (metre or Metre()).beat
+    period = 60 / tempo * (metre or Metre()).beat if tempo else None
     tracked = [(strokes, track_beats(strokes, metre, period)) for strokes in _passages(notes)]
     passages = [(strokes, beats) for strokes, beats in tracked if len(beats) >= FEWEST_BEATS]
     if not passages:
@@ -29,16 +38,20 @@ def find_grid(notes: Table, metre: Metre | None = None, tempo: float | None = No
 
     times, quarters, opening = [0.0], [0.0], 0.0
     for number, (strokes, beats) in enumerate(passages):
-        upbeat = metre.beat * first_downbeat(strokes, beats, metre)
+        beat = np.median(np.diff(beats))
+        if number == 0 and upbeat is not None:
+            lead = metre.beat * round(upbeat / metre.beat - (beats[0] - strokes.times[0]) / beat)
+        else:
+            lead = metre.beat * first_downbeat(strokes, beats, metre)
         knots, counts = _knots(beats)
-        silence = metre.beat * (knots[0] - times[-1]) / np.median(np.diff(beats))
+        silence = metre.beat * (knots[0] - times[-1]) / beat
         if number == 0:
             step = metre.beat if silence > 0.75 * metre.beat else THIRTY_SECOND
             start = step * round(silence / step)
-            opening = (start + upbeat) % metre.bar
+            opening = (start + lead) % metre.bar
         else:
-            bars = round((quarters[-1] + silence + upbeat - opening) / metre.bar)
-            start = opening + bars * metre.bar - upbeat
+            bars = round((quarters[-1] + silence + lead - opening) / metre.bar)
+            start = opening + bars * metre.bar - lead
             start += metre.bar * (start <= quarters[-1])
         times += knots[start == 0 :].tolist()
         quarters += (start + metre.beat * counts[start == 0 :]).tolist()

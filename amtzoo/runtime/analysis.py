@@ -1,6 +1,7 @@
 """A recording that the network has heard once, to be read in many ways."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TypedDict, Unpack
 
 from amtzoo.audio import Samples
@@ -31,6 +32,7 @@ class Analysis:
     options: Options
     samples: Samples = field(repr=False)
     activations: list[Activations] = field(repr=False)
+    recording: Path | None = None
 
     def transcribe(self, **changes: Unpack[Changes]) -> Transcription:
         """The notes, under the analysis's own options with these changes."""
@@ -40,4 +42,4 @@ class Analysis:
         scribe = Scribe(self.config, replace(self.options, **changes))
         scribe.hear(self.samples)
         events = [event for stretch in self.activations for event in scribe.feed(stretch)]
-        return gather(events + scribe.close())
+        return replace(gather(events + scribe.close()), recording=self.recording)

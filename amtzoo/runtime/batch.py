@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -14,13 +14,13 @@ from uuid import uuid4
 from amtzoo import registry
 from amtzoo.audio import Progress
 from amtzoo.errors import AmtzooError, needs_extra
-from amtzoo.formats import format_named
+from amtzoo.formats import format_named, write
+from amtzoo.formats.options import SaveOptions
 from amtzoo.runtime.graph import Device
 from amtzoo.runtime.model import Model, load
 from amtzoo.runtime.options import DEFAULTS, Options
 from amtzoo.runtime.plan import Existing, Job, plan
 from amtzoo.store.catalogue import DEFAULT_MODEL, ModelName
-from amtzoo.transcription import Transcription
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class Batch:
     output_dir: str | os.PathLike[str] | None = None
     existing: Existing = "refuse"
     """What to do about an output that is already there. "skip" resumes a run that was stopped."""
-    save: Callable[[Transcription, Job], object] = lambda result, job: result.save(job.target)
+    saving: SaveOptions = field(default_factory=SaveOptions)
     threads: int | None = None
     device: Device = "cpu"
     scheduler: str | None = None
@@ -121,7 +121,7 @@ class Batch:
     def _do(self, model: Model, job: Job, progress: Progress | None = None) -> Job:
         try:
             result = model.transcribe(job.source, options=self.options, progress=progress)
-            self.save(result, job)
+            write(result, job.target, replace(self.saving, audio=job.source))
         except AmtzooError as error:
             return job.failed(error)
         return replace(job, notes=len(result.notes))

@@ -56,11 +56,11 @@ class ForeignModel(Model):
             raise ModelError(f"{self.config.name} takes neither a sensitivity nor a tuning")
         samples = read_excerpt(audio, sample_rate, options, self.config.sample_rate, progress)
         if len(samples) < SHORTEST_SECONDS * self.config.sample_rate or not samples.any():
-            return Transcription()
+            return Transcription().heard_in(audio)
         performance = self._system(samples)
         editor = Editor(options, self.config.sample_rate)
         editor.hear(samples)
-        return gather(editor.edit([*performance.notes, *performance.pedals]))
+        return gather(editor.edit([*performance.notes, *performance.pedals])).heard_in(audio)
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise ModelError(f"{self.config.name} can only turn a whole recording into notes")

@@ -8,6 +8,7 @@ from typing import BinaryIO
 from amtzoo import registry
 from amtzoo.audio import Conditioner, Progress, Samples, Source, read_blocks
 from amtzoo.errors import AmtzooError
+from amtzoo.files import path_of
 from amtzoo.notes import NoteStart
 from amtzoo.registry.protocols import Activations
 from amtzoo.runtime.analysis import Analysis
@@ -54,14 +55,15 @@ class Model:
         `progress` is called with the seconds read so far and, where it is known, their total.
         """
         blocks = read_blocks(audio, options.rate(self.config.sample_rate), sample_rate, progress)
-        return gather(self._pipeline(options, live=False, starts=False).advance(blocks, last=True))
+        pipeline = self._pipeline(options, live=False, starts=False)
+        return gather(pipeline.advance(blocks, last=True)).heard_in(audio)
 
     def analyse(
         self, audio: Source, sample_rate: float | None = None, *, options: Options = DEFAULTS
     ) -> Analysis:
         """Run the network once and keep what it gives, so that options can be tried at no cost."""
         samples = read_excerpt(audio, sample_rate, options, options.rate(self.config.sample_rate))
-        return Analysis(self.config, options, samples, self.activations(samples))
+        return Analysis(self.config, options, samples, self.activations(samples), path_of(audio))
 
     def stream(
         self,
