@@ -32,9 +32,9 @@ class TorchModel:
         reference = registry.transcribers.get(transcriber.name).network
         if not (reference and frontend):
             raise PluginError(f"the transcriber {transcriber.name!r} has no network to train")
-        front, frontend = _build(registry.frontends.get(frontend.name), frontend)
+        front, frontend = build_component(registry.frontends.get(frontend.name), frontend)
         network_class: type[Network] = import_reference(reference)
-        network, transcriber = _build(network_class, transcriber, front.spec)
+        network, transcriber = build_component(network_class, transcriber, front.spec)
         system = System(front, network)
         config = Config(
             name=name,
@@ -66,10 +66,12 @@ class TorchModel:
 
     def trainer(self, trainer: Component) -> tuple[Trainer, Component]:
         """A trainer for this system, and all of its settings."""
-        return _build(registry.trainers.get(trainer.name), trainer, self.system)
+        return build_component(registry.trainers.get(trainer.name), trainer, self.system)
 
 
-def _build(factory: Callable[..., T], component: Component, *inputs: Any) -> tuple[T, Component]:
+def build_component(
+    factory: Callable[..., T], component: Component, *inputs: Any
+) -> tuple[T, Component]:
     """Call `factory`, checking the settings against its keyword-only parameters."""
     fields = [
         (p.name, p.annotation) if p.default is p.empty else (p.name, p.annotation, p.default)
