@@ -10,6 +10,7 @@ from amtzoo.cli.export import export
 from amtzoo.cli.finetune import finetune
 from amtzoo.cli.import_ import import_
 from amtzoo.cli.models import info, list_models
+from amtzoo.cli.new_plugin import new_plugin
 from amtzoo.cli.plugins import plugins
 from amtzoo.cli.publish import publish
 from amtzoo.cli.render import render
@@ -28,6 +29,7 @@ app.command()(transcribe)
 app.command("list")(list_models)
 app.command()(info)
 app.command()(plugins)
+app.command()(new_plugin)
 app.command()(evaluate)
 app.command()(train)
 app.command()(finetune)
