@@ -74,7 +74,7 @@ def _speed(stroke: Any, time: float) -> float:
 def _gain(stroke: Any, time: float) -> float:
     nepers = stroke.growth * min(time, 2.0) + stroke.swell * np.sin(4.1 * time + 2 * stroke.phase)
     nepers -= max(0.0, stroke.start + time - stroke.stop) / stroke.release
-    return float(stroke.gain * min(1.0, time / stroke.fade) * np.exp(nepers))
+    return float(stroke.gain * min(1.0, time / stroke.fade) ** 2 * np.exp(nepers))
 
 
 @numba.njit(inline="always")

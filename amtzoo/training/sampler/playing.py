@@ -102,13 +102,14 @@ def _strike(
     if family == "piano":
         # Bass strings take longer to damp, and the top ones have no dampers.
         strokes["release"] *= np.interp(pitches, [21, 60, 88, 90], [1.8, 1, 0.8, 4])
-        strokes["stop"] = ends + rng.uniform(-0.01, 0.04)
+        strokes["release"] *= rng.uniform(1, 1.5)
+        strokes["stop"] = ends + rng.uniform(0, 0.08) + rng.uniform(0, 0.03, count)
         return ends
     if family in ("guitar", "bass"):
         strokes["vibrato"] = rng.uniform(0, 0.25, count) * (rng.random(count) < 0.1)
         strokes["vibrato_rate"] = rng.uniform(4, 7)
         strokes["scoop"] = rng.uniform(-1, 0.3, count) * (rng.random(count) < 0.1)
-    strokes["stop"] = ends - 0.015
+    strokes["stop"] = ends - 0.03
     ringing = takes["length"] / rate / np.exp2(strokes["transpose"] / 12)
     return np.asarray(np.minimum(ends, notes[:, 0] + ringing))
 
@@ -137,20 +138,22 @@ def _sustain(
     smooth = slurred | (joined & (rng.random(count) < rng.uniform(0, 0.6)))
     slurs_on, runs_on = np.roll(slurred, -1), np.roll(joined, -1)
 
-    attack = np.minimum(takes["speaks"] / rate, rng.uniform(0.02, 0.08, count))
-    fade = rng.uniform(0.015, 0.09 if family in ("strings", "voice") else 0.05, count)
-    fade = np.minimum(fade, (offsets - onsets) / 2)
+    # A bow can take a long time to make a long note speak.
+    patience = rng.uniform(0.05, 0.22) if family in ("strings", "voice") else 0.07
+    rise = np.minimum(rng.uniform(0.02, patience, count), 0.4 * (offsets - onsets))
+    attack = np.minimum(takes["speaks"] / rate, rise)
+    swells_in = smooth | (rng.random(count) < 3 * patience - 0.15)
     into_steady = rng.uniform(0.3, 1, count) * (takes["loop_start"] - takes["speaks"])
     strokes["skip"] = takes["speaks"] + np.where(smooth, into_steady, -attack * rate)
-    strokes["fade"] = np.where(smooth, fade, np.maximum(attack / 2, 0.003))
-    strokes["start"] = onsets - 0.55 * np.where(smooth, fade, attack)
+    strokes["fade"] = np.where(swells_in, rise, np.maximum(attack / 2, 0.003))
+    lead = 0.72 * np.where(swells_in, rise, attack)
+    strokes["start"] = onsets - lead + (-0.005 if family == "strings" else 0.006)
 
-    gaps = rng.uniform(0, 1, count) * np.minimum(rng.uniform(0.01, 0.1), (offsets - onsets) / 4)
-    ends = np.where(runs_on, np.roll(onsets, -1) - gaps * ~slurs_on, offsets)
-    ends = np.maximum(ends, onsets + SHORTEST_SECONDS)
-    strokes["stop"] = np.maximum(
-        ends - np.where(slurs_on, 0.02, np.where(runs_on, 0.04, 0.07)), onsets + 0.02
-    )
+    following = np.where(runs_on, np.roll(onsets, -1), np.inf)
+    gaps = rng.uniform(0, 1, count) * np.minimum(rng.uniform(0.01, 0.12), (offsets - onsets) / 4)
+    stops = np.where(runs_on, following - np.where(slurs_on, 0.02, 0.035 + gaps), offsets - 0.05)
+    strokes["stop"] = np.maximum(stops, onsets + 0.02)
+    ends = np.maximum(np.minimum(strokes["stop"] + 0.085, following), onsets + SHORTEST_SECONDS)
     slowest = 0.09 if family == "strings" else 0.05
     strokes["release"] = rng.uniform(0.02, slowest) * rng.uniform(0.6, 1.3, count)
     strokes["growth"] = rng.normal(-0.1, rng.uniform(0.1, 0.5), count)
