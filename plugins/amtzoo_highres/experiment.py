@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from amtzoo.cli.terminal import print_table
+from amtzoo.cli.terminal import plain_errors, print_table
 from amtzoo.cli.train import training_progress
 from amtzoo.store.folder import ModelFolder
 from amtzoo.training.recipe import Recipe, read_recipe
@@ -74,4 +74,5 @@ def main(
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    with plain_errors():
+        typer.run(main)

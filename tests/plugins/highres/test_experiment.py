@@ -5,8 +5,10 @@ import safetensors.torch
 import torch
 from msgspec.structs import replace
 
-from amtzoo import Transcription
+from amtzoo import Transcription, load
+from amtzoo.datasets import find_pieces
 from amtzoo.errors import TrainingError
+from amtzoo.evaluation import evaluate
 from amtzoo.notes import Pedal
 from amtzoo.store.config import Component
 from amtzoo.training.recipe import Data, Recorded, read_recipe
@@ -80,3 +82,9 @@ def test_the_shipped_recipes_differ_only_in_the_velocity_branch():
     plain, swapped = map(read_recipe, ("highres-piano", "highres-transformer-piano"))
     assert swapped.transcriber.settings == plain.transcriber.settings | {"velocity": "transformer"}
     assert (swapped.frontend, swapped.data) == (plain.frontend, plain.data)
+
+
+def test_a_model_without_a_pedal_is_not_scored_on_it(folders, piece):
+    model = load(folders["highres-gru"].path)
+    model.config = replace(model.config, thresholds={"onset": 0.3})
+    assert not {"pedal", "pedal-frame"} & evaluate(model, find_pieces(piece.path)).mean.keys()
