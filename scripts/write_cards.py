@@ -5,26 +5,57 @@ python scripts/write_cards.py
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from amtzoo.cli.terminal import run_command
 from amtzoo.files import atomically
-from amtzoo.store.card import render_card
 from amtzoo.store.catalogue import shipped_models
-from amtzoo.store.folder import CARD
+from amtzoo.store.folder import CARD, ModelFolder
 
-CARDS = Path(__file__).resolve().parents[1] / "model_cards"
+ROOT = Path(__file__).resolve().parents[1]
+CARDS = ROOT / "model_cards"
+MAKERS_BY_SECTION = {
+    "Single notes": "Makers",
+    "Scores": "By",
+    "Recordings without labels": "Performers",
+}
+"""The tables in docs/data.md, and the column of each that names people."""
 
 
 def write_cards() -> None:
     """Write the card of each model in this repository, and remove those of models that are gone."""
-    shipped = shipped_models()
+    shipped, credits = shipped_models(), read_credits()
     for model in shipped:
-        for path in (model.path / CARD, CARDS / f"{model.name}.md"):
-            with atomically(path) as draft:
-                draft.write_bytes(render_card(model.config).encode())
+        config = replace(model.config, about=replace(model.config.about, credits=credits))
+        ModelFolder.write(model.path, config, {name: model.read(name) for name in config.files})
+        with atomically(CARDS / f"{model.name}.md") as draft:
+            draft.write_bytes((model.path / CARD).read_bytes())
         print(f"model_cards/{model.name}.md")
     for card in CARDS.glob("*.md"):
         if card.stem not in {model.name for model in shipped}:
             card.unlink()
+
+
+def read_credits() -> str:
+    """Those of docs/data.md, since a card on the Hub has to carry its own."""
+    page = (ROOT / "docs" / "data.md").read_text("utf-8")
+    sections = dict(section.split("\n\n", 1) for section in page.split("\n## ")[1:])
+    soundfonts, _, _ = " ".join(sections["Soundfonts"].split()).partition(" On Debian")
+    blocks = [
+        "The zoo's models draw on this material. Training data, above, says which this one heard.",
+        f"Soundfonts: {soundfonts}",
+    ]
+    for title, makers in MAKERS_BY_SECTION.items():
+        lines = (line for line in sections[title].splitlines() if line.startswith("| "))
+        header, *cells = (line.strip("| ").split(" | ") for line in lines)
+        rows = (dict(zip(header, each, strict=True)) for each in cells)
+        blocks += [f"{title}:", "\n".join(_credit(row, makers) for row in rows)]
+    return "\n\n".join(blocks)
+
+
+def _credit(row: dict[str, str], makers: str) -> str:
+    names = ": ".join(filter(None, [row.get("Collection"), row[makers]]))
+    return f"- {names}. Licence: {row['Licence']}."
 
 
 if __name__ == "__main__":

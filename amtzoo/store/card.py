@@ -20,6 +20,7 @@ def render_card(config: Config, address: str | None = None) -> str:
         "Model": _facts(config),
         "Training data": _plain(about.data),
         "Limits": _plain(about.limits),
+        "Credits": _plain(about.credits),
         "Recipe": _recipe(config),
     }
     blocks = [

@@ -38,6 +38,7 @@ class About(Struct, frozen=True):
     instruments: str = ""
     method: str = ""
     data: str = ""
+    credits: str = ""
     limits: str = ""
     license: str = "unknown"
 

@@ -36,7 +36,9 @@ def write_model(
     }
     model.load_weights(weights)
     graph = export_graph(model)
-    config = replace(model.config, precision="int8" if calibration else "float32", scores={})
+    config = replace(
+        model.config, precision="int8" if calibration else "float32", scores={}, speed={}
+    )
     if calibration:
         graph = quantise(graph, calibration)
     if validation and validation.sets:

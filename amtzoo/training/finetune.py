@@ -198,6 +198,7 @@ def _about(base: Config, division: Division, scores: Mapping[str, Scores], kept:
         f"a threshold. Note F1 there: {figures}.",
         data=f"Fine-tuning used {division.training}, and the thresholds {division.tuning}. The "
         f"original weights have the licence {base.about.license}. {base.about.data}",
+        credits=base.about.credits,
         limits="It was measured only on recordings like those that tuned it, and may do worse "
         f"than {base.name} on any others. {base.about.limits}",
         license="unknown" if kept == TRAINED else base.about.license,

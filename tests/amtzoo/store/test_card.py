@@ -1,3 +1,4 @@
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from amtzoo.store.catalogue import shipped_models
 from amtzoo.store.config import About, Training
 from amtzoo.store.folder import ModelFolder
 
-CARDS = Path(__file__).parents[3] / "model_cards"
+SCRIPT = runpy.run_path(str(Path(__file__).parents[3] / "scripts" / "write_cards.py"))
 
 
 def test_no_card_is_stale():
@@ -17,8 +18,15 @@ def test_no_card_is_stale():
     in_folders = {
         each.name: (each.path / "README.md").read_text("utf-8") for each in shipped_models()
     }
-    collected = {card.stem: card.read_text("utf-8") for card in CARDS.glob("*.md")}
+    collected = {card.stem: card.read_text("utf-8") for card in SCRIPT["CARDS"].glob("*.md")}
     assert in_folders == cards == collected, "run python scripts/write_cards.py"
+    assert {each.config.about.credits for each in shipped_models()} == {SCRIPT["read_credits"]()}
+
+
+def test_the_credits_name_makers_and_licences():
+    credits = SCRIPT["read_credits"]()
+    assert "- Alexander Holm. Licence: CC BY 3.0." in credits
+    assert all(name in credits for name in ("Frank Wen", "Werner Goebl", "Kimiko Ishizaka"))
 
 
 def test_the_hubs_client_reads_the_metadata(model):
