@@ -29,18 +29,15 @@ async function open(name, source) {
     const [file, graph] = await Promise.all([source, get("model.onnx")]);
     const progress = (share) => (ui.progress.value = share);
     const model = new Uint8Array(await graph.arrayBuffer());
-    const performance = await transcribe(file, model, { progress, signal });
-    const recording = await player.decode(file);
-    signal.throwIfAborted();
-    show(name, performance, recording);
+    show(name, await transcribe(file, model, { progress, signal }));
   } catch (error) {
     if (!signal.aborted) report("failed", shown?.name ?? "", `${name}: ${error.message}`);
   }
 }
 
-function show(name, performance, recording) {
+function show(name, performance) {
   shown = { name, performance };
-  player.load(performance, recording);
+  player.load(performance);
   roll.show(performance);
   ui.seek.max = performance.duration;
   ui.transport.disabled = ui.save.disabled = false;

@@ -10,7 +10,6 @@ export class Player {
   #notesLevel = new GainNode(this.#context);
   #timbre = new PeriodicWave(this.#context, { imag: PARTIALS });
   #performance;
-  #recording;
   #position = 0;
   #run = null;
 
@@ -19,14 +18,9 @@ export class Player {
     this.#notesLevel.connect(new DynamicsCompressorNode(this.#context)).connect(this.#context.destination);
   }
 
-  /** Decode a file at the device's own rate, for `load`. */
-  async decode(file) {
-    return this.#context.decodeAudioData(await file.arrayBuffer());
-  }
-
-  load(performance, recording) {
+  load(performance) {
     this.pause();
-    [this.#performance, this.#recording, this.#position] = [performance, recording, 0];
+    [this.#performance, this.#position] = [performance, 0];
   }
 
   get playing() {
@@ -53,11 +47,11 @@ export class Player {
   }
 
   play() {
-    const { notes, duration } = this.#performance;
+    const { notes, duration, recording } = this.#performance;
     const from = this.#position < duration ? this.#position : 0;
     this.#context.resume();
     const zero = this.#context.currentTime - from;
-    const source = new AudioBufferSourceNode(this.#context, { buffer: this.#recording });
+    const source = new AudioBufferSourceNode(this.#context, { buffer: recording });
     source.connect(this.#recordingLevel);
     source.start(0, from);
     const voices = new GainNode(this.#context);
