@@ -61,7 +61,9 @@ def recipes(data: Path, work: Path, steps: int = STEPS) -> list[Recipe]:
             "optimiser": {"learning_rate": 6e-3},
             "data.rendered": [],
             "data.labelled": [{"path": str(labelled), "only": pieces[: PIECES[amount]]}],
+            "data.seconds": 4.096,
             "data.batch": 8,
+            "data.unlabelled_batch": 8,
         }
         return read_recipe(MATERIAL, data, shared | dict(changes))
 

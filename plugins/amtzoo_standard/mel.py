@@ -1,4 +1,4 @@
-"""The log-mel spectrogram, in the three forms that the papers use."""
+"""The log-mel spectrogram, in the three forms that the papers use and one that ignores the gain."""
 
 import math
 from typing import Literal
@@ -14,13 +14,20 @@ from amtzoo.training.spectrum import power_spectrum, triangular_filters
 
 SAMPLE_RATE = 16000
 LOWEST_HZ = 30
-RANGES = {"min-max": (0.0, 1.0), "log-magnitude": (math.log(1e-5), 5.0), "decibels": (-100.0, 50.0)}
+RELATIVE_FLOOR = 1e-8
+RANGES = {
+    "min-max": (0.0, 1.0),
+    "relative": (0.0, 1.0),
+    "log-magnitude": (math.log(1e-5), 5.0),
+    "decibels": (-100.0, 50.0),
+}
 
 
 class Mel(Frontend):
     """Area-normalised mel bands from 30 Hz to 8 kHz. `scale` is one of:
 
     - "min-max" (ReconVAT): log power on Slaney's scale, stretched to 0..1 over each window;
+    - "relative": the same, but 0..1 is the 80 dB below each window's peak, at any gain;
     - "log-magnitude" (Onsets and Frames): log magnitude on the HTK scale;
     - "decibels" (Kong et al.): power in dB on Slaney's scale.
     """
@@ -28,7 +35,7 @@ class Mel(Frontend):
     def __init__(
         self,
         *,
-        scale: Literal["min-max", "log-magnitude", "decibels"] = "min-max",
+        scale: Literal["min-max", "relative", "log-magnitude", "decibels"] = "min-max",
         hop: Positive = 512,
         window: Positive = 2048,
         bands: Positive = 229,
@@ -49,6 +56,10 @@ class Mel(Frontend):
             return (power.sqrt() @ filters).clamp(min=1e-5).log()
         if self._scale == "decibels":
             return (power @ filters).clamp(min=1e-10).log() * (10 / math.log(10))
+        if self._scale == "relative":
+            bands = power @ filters
+            shares = bands / bands.amax((2, 3), keepdim=True).clamp(min=1e-10)
+            return 1 - shares.clamp(min=RELATIVE_FLOOR).log() / math.log(RELATIVE_FLOOR)
         level = (power @ filters + 1e-5).log()
         lowest = level.amin((2, 3), keepdim=True)
         return (level - lowest) / (level.amax((2, 3), keepdim=True) - lowest).clamp(min=1e-3)

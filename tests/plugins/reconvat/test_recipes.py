@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import torch
 from msgspec.structs import replace
 
 import amtzoo
@@ -22,6 +23,14 @@ def test_every_recipe_builds(name):
     assert model.trainer(recipe.trainer)[0].system is model.system
     if recipe.start_from:
         assert read_recipe(Path(recipe.start_from).name).transcriber == recipe.transcriber
+
+
+def test_the_shipped_models_hear_a_quiet_recording_as_a_loud_one():
+    recipe = read_recipe("reconvat-strings")
+    frontend = TorchModel.build("a", recipe.frontend, recipe.transcriber).system.frontend
+    audio = torch.from_numpy(tones(SCALE)[None, : 64 * 512])
+    torch.testing.assert_close(frontend(audio / 1024), frontend(audio))
+    assert not frontend(0 * audio).abs().gt(1e-6).any()
 
 
 def test_reconvat_learns_a_scale_and_exports_it_in_int8(tmp_path):
