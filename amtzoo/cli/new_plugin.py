@@ -60,7 +60,7 @@ def _tracker(name: str) -> Config:
         sample_rate=16000,
         hop=160,
         window=Window(size=500, before=8, after=8),
-        thresholds={"frame": 0.4},
+        thresholds={"frame": 0.3},
         parameters=0,
         about=About(
             summary="A pitch tracker that learns nothing.",
