@@ -19,10 +19,9 @@ PHASES = 32
 
 def learned_kernels(folder: ModelFolder) -> Tensor:
     """The filters of a model with the hilbert frontend."""
-    frontend = TorchModel.open(folder).system.frontend
+    frontend = TorchModel.open(folder).system.frontend if folder.config.frontend else None
     if not isinstance(frontend, Hilbert):
-        kind = folder.config.frontend.name
-        raise ModelError(f"{folder.name} has no learned filters: its frontend is {kind}")
+        raise ModelError(f"{folder.name} has no learned filters: its frontend is not hilbert")
     return frontend.kernels()
 
 

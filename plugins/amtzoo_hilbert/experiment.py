@@ -59,6 +59,8 @@ def recipes(data: Path, work: Path, steps: int = STEPS) -> list[Recipe]:
             "frontend.filters": filters,
             "frontend.start": start,
             "frontend.dropout": dropout,
+            # Noise has to be forgotten within a short run, where a variable-Q bank is only refined.
+            "frontend.scale": 1.0 if start == "random" else 10.0,
             "fresh": [bins_to_keys, "frontend.*"],
             "frozen": ["frontend.weight"] if name == FIXED else [],
         }

@@ -89,9 +89,7 @@ class Hilbert(Frontend):
 
     def _respond(self, frames: Tensor) -> Tensor:
         """(batch, frames, taps) to the real responses and then the imaginary ones."""
-        weight = self.weight
-        if self.training:
-            weight = functional.dropout(weight, self._rate)
+        weight = functional.dropout(self.weight, self._rate) if self.training else self.weight
         response = frames @ self._both_parts(weight).T
         if not self.training or self.log_variance is None:
             return response
