@@ -10,7 +10,7 @@ from amtzoo.errors import DataError
 
 
 def path_of(source: object) -> Path | None:
-    """The regular file behind a path or an open file, by a name that survives a change of folder."""
+    """The regular file behind a path or an open file, as an absolute path."""
     name = source if isinstance(source, os.PathLike) else getattr(source, "name", source)
     if isinstance(name, str | os.PathLike) and os.path.isfile(name):  # noqa: PTH113 - never raises
         return Path(name).absolute()

@@ -67,10 +67,9 @@ class _Clock:
         grid = self.grid
         if grid.opening:
             share = Fraction(grid.opening / 4)
-            unit = max(share.denominator, grid.metre.unit)
+            unit = max(share.denominator, grid.metre.denominator)
             yield 0, "time_signature", {"numerator": int(share * unit), "denominator": unit}
-        metre = {"numerator": grid.metre.count, "denominator": grid.metre.unit}
-        yield round(grid.opening * self.resolution), "time_signature", metre
+        yield round(grid.opening * self.resolution), "time_signature", grid.metre._asdict()
         for tick, tempo in zip(self._ticks, self._tempos, strict=False):
             yield int(tick), "set_tempo", {"tempo": int(tempo)}
 

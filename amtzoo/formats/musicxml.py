@@ -21,11 +21,10 @@ def write(performance: Performance, file: BinaryIO, options: SaveOptions) -> Non
     grid = options.pulse(performance)
     staves, key = staves_of(performance, grid), find_key(performance.note_table())
     span = _span([chord for staff in staves for chord in staff.chords], grid.metre)
-    kind = m21.stream.PartStaff if len(staves) > 1 else m21.stream.Part
+    kind: type[m21.stream.Part] = m21.stream.PartStaff if len(staves) > 1 else m21.stream.Part
     parts = [kind(list(_measures(staff, span, key, grid.metre))) for staff in staves]
     beats_a_minute = round(grid.tempo / grid.metre.beat)
     mark = m21.tempo.MetronomeMark(number=beats_a_minute, referent=grid.metre.beat)
-    mark.placement = "above"
     parts[0].getElementsByClass(m21.stream.Measure)[0].insert(0, mark)
 
     score = m21.stream.Score()
@@ -105,7 +104,7 @@ def _symbol(value: Chord, whole: Chord, key: Key) -> m21.note.GeneralNote:
     if not value.pitches:
         return m21.note.Rest(quarterLength=length)
     pitches = [
-        m21.pitch.Pitch(step=letter, accidental=alteration or None, octave=octave)
+        m21.pitch.Pitch(letter, accidental=alteration or None, octave=octave)
         for letter, alteration, octave in map(key.spell, value.pitches)
     ]
     symbol = m21.chord.Chord(pitches) if pitches[1:] else m21.note.Note(pitches[0])

@@ -1,7 +1,8 @@
 """The choices that turn a performance into notation: key, spelling, staves and note values."""
 
+import sys
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +25,8 @@ SPLITS = np.arange(48, 73)
 REACH = 12
 LEGATO = 0.6
 """A note that fills this share of the time to the next one is written up to it."""
-PLAIN_VALUES = (96, 72, 48, 36, 24, 18, 12, 9, 6, 3)
-TRIPLET_VALUES = (16, 8, 4)
+VALUES = (192, 144, 96, 72, 48, 36, 32, 24, 18, 16, 12, 9, 8, 6, 4, 3)
+"""The ticks that one symbol can last. Those that 3 does not divide are triplets."""
 
 
 class Key(NamedTuple):
@@ -88,71 +89,84 @@ def staves_of(performance: Performance, grid: Grid) -> list[Staff]:
 
 def written_values(chord: Chord, metre: Metre) -> Iterator[Chord]:
     """`chord` as tied notes or as rests, cut so that bar lines and beats stay in view."""
-    bar, beat = round(metre.bar * TICKS), round(metre.beat * TICKS)
-    start = chord.start
+    bar, start = round(metre.bar * TICKS), chord.start
     while start < chord.end:
         room = min(chord.end - start, bar - start % bar)
-        length = next(_values(start % bar, room, bar, beat, metre, rest=not chord.pitches))
+        reads_well = _note_reads_well if chord.pitches else _rest_reads_well
+        fitting = (value for value in (bar, *VALUES) if value <= room)
+        length = next(
+            (value for value in fitting if reads_well(start % bar, value, room, metre)), room
+        )
         yield Chord(start, start + length, chord.pitches)
         start += length
 
 
-def _values(place: int, room: int, bar: int, beat: int, metre: Metre, rest: bool) -> Iterator[int]:
-    """The lengths that may be written at `place` in a bar, the longest first."""
-    within, to_beat = place % beat, beat - place % beat
-    if rest and room == bar:
-        yield bar
-    if within % 3 or (room < to_beat and room % 3):
-        yield from (value for value in (12, *TRIPLET_VALUES) if value == min(room, to_beat))
-        yield from (value for value in TRIPLET_VALUES if value <= min(room, to_beat))
-    for value in PLAIN_VALUES:
-        if value > room:
-            continue
-        if value <= to_beat:
-            if not rest or (within % value == 0 and (value % 9 or metre.compound)):
-                yield value
-        elif within == 0 and (room == value or value % beat == 0):
-            whole_beats = value % beat == 0
-            if rest:
-                if whole_beats and place % value == 0 and bar % value == 0:
-                    yield value
-            elif whole_beats or not metre.compound:
-                yield value
-        elif (
-            not rest
-            and not metre.compound
-            and room == value == beat
-            and place % (2 * beat) == beat // 2
-        ):
-            yield value  # Quaver, crotchet, quaver: the one syncopation that needs no tie.
-    yield min(room, to_beat)
+def _note_reads_well(place: int, value: int, room: int, metre: Metre) -> bool:
+    """`place` counts from the bar line, and `room` is what is left of the note in this bar."""
+    beat = round(metre.beat * TICKS)
+    if value not in VALUES:
+        return False
+    if value <= beat - place % beat:
+        # A plain value leaves a plain remainder, and a triplet a triplet.
+        span = min(room, beat - place % beat)
+        return value == span or (value % 3 == 0) == (span % 3 == 0)
+    if place % beat == 0:
+        return value % beat == 0 or (value == room and not metre.compound)
+    # Short, long, short across two beats is the one syncopation that needs no tie.
+    return not metre.compound and value == room == beat and place % (2 * beat) == beat // 2
+
+
+def _rest_reads_well(place: int, value: int, room: int, metre: Metre) -> bool:
+    bar, beat = round(metre.bar * TICKS), round(metre.beat * TICKS)
+    if value >= beat:
+        return value % beat == 0 and place % value == 0 and bar % value == 0
+    return (
+        value in VALUES
+        and beat % value == 0
+        and place % value == 0
+        and _note_reads_well(place, value, room, metre)
+    )
 
 
 def _outside(pitches: Ticks, clef: str) -> Ticks:
-    return np.abs(pitches - pitches.clip(*CLEFS[clef]))
+    return np.asarray(np.abs(pitches - pitches.clip(*CLEFS[clef])))
 
 
 def _overflows(starts: Ticks, ends: Ticks, pitches: Ticks) -> bool:
-    """Whether notes often sound together, and reach too low for one clef and too high for the other."""
+    """Whether notes often sound together, and reach both below G3 and above F sharp 4."""
     held = np.maximum.accumulate((starts + ends) // 2)[:-1] > starts[1:]
     low, high = (pitches < 55).mean(), (pitches > 66).mean()
     return bool(held.sum() > 0.15 * len(starts) and min(low, high) > 0.03)
 
 
 def _right_hand(starts: Ticks, ends: Ticks, pitches: Ticks) -> NDArray[np.bool_]:
-    """Parts the hands at a pitch that moves little, falls in a gap and leaves each in reach."""
+    """Parts the hands at a pitch that stays near middle C and moves little.
+
+    It costs to stretch a hand, to crowd the thumbs, to cut a held note short (in the tune above
+    all), and to leave one hand idle while the other spans more than a fifth.
+    """
     moments, rows = np.unique(starts, return_inverse=True)
-    sounding = np.zeros((len(moments), 128), np.bool_)
-    for first, last, pitch in zip(rows, np.searchsorted(moments, ends), pitches, strict=True):
-        sounding[first:last, pitch] = True
-    keys = np.arange(128, dtype=np.int16)
-    below = np.maximum.accumulate(np.where(sounding, keys, -128), axis=1)
-    above = np.minimum.accumulate(np.where(sounding, keys, 255)[:, ::-1], axis=1)[:, ::-1]
-    thumb_left, thumb_right = below[:, SPLITS - 1], above[:, SPLITS]
-    stretch = (thumb_left - above[:, :1] - REACH).clip(min=0)
-    stretch += (below[:, -1:] - thumb_right - REACH).clip(min=0)
-    crowding = (5 - (thumb_right - thumb_left)).clip(min=0)
-    costs = stretch + 0.3 * crowding + 0.03 * np.abs(SPLITS - MIDDLE_C)
+    struck, held = np.zeros((2, len(moments), 128), np.bool_)
+    struck[rows, pitches] = True
+    for row, last, pitch in zip(rows, np.searchsorted(moments, ends), pitches, strict=True):
+        held[row + 1 : last, pitch] = True
+
+    def by_hand(keys: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Shape (2, moments, splits): whether any of `keys` falls to each hand."""
+        below = keys.cumsum(axis=1, dtype=np.uint8)
+        return np.array([below[:, SPLITS - 1] > 0, below[:, SPLITS - 1] < below[:, -1:]])
+
+    sounding, numbers = struck | held, np.arange(128, dtype=np.int16)
+    below = np.maximum.accumulate(np.where(sounding, numbers, -128), axis=1)
+    above = np.minimum.accumulate(np.where(sounding, numbers, 255)[:, ::-1], axis=1)[:, ::-1]
+    left_thumb, right_thumb = below[:, SPLITS - 1], above[:, SPLITS]
+    stretch = (left_thumb - above[:, :1] - REACH).clip(min=0)
+    stretch += (below[:, -1:] - right_thumb - REACH).clip(min=0)
+    crowding = (5 - (right_thumb - left_thumb)).clip(min=0)
+    cuts = (by_hand(struck) & by_hand(held)) * np.array([0.3, 1])[:, None, None]
+    idle = (below[:, -1:] - above[:, :1] > 7) & ~by_hand(sounding).all(axis=0)
+    costs = stretch + 0.3 * crowding + cuts.sum(axis=0) + 0.7 * idle
+    costs += 0.03 * np.abs(SPLITS - MIDDLE_C)
     splits = SPLITS[best_path(-costs, 0.2 * np.abs(SPLITS[:, None] - SPLITS))]
     return np.asarray(pitches >= splits[rows])
 
@@ -162,18 +176,11 @@ def _chords(starts: Ticks, ends: Ticks, pitches: Ticks, metre: Metre) -> list[Ch
     notes = sorted(zip(starts.tolist(), pitches.tolist(), ends.tolist(), strict=True))
     groups = [(start, list(group)) for start, group in groupby(notes, lambda note: note[0])]
     beat, chords = round(metre.beat * TICKS), []
-    for number, (start, group) in enumerate(groups, 1):
+    for (start, group), (following, _) in pairwise([*groups, (sys.maxsize, [])]):
         end = max(end for _, _, end in group)
-        following = groups[number][0] if number < len(groups) else None
-        next_beat = -(-end // beat) * beat
-        if (
-            following is not None
-            and end - start >= LEGATO * (following - start) >= 0
-            and following - end <= beat
-        ):
+        if end - start >= LEGATO * (following - start) and following - end <= beat:
             end = following
-        elif end - start < beat or next_beat - end <= beat / 2:
-            end = next_beat
-        end = end if following is None else min(end, following)
-        chords.append(Chord(start, end, tuple(sorted({pitch for _, pitch, _ in group}))))
+        elif end - start < beat or -end % beat <= beat / 2:
+            end += -end % beat
+        chords.append(Chord(start, min(end, following), tuple(sorted({p for _, p, _ in group}))))
     return chords

@@ -19,7 +19,7 @@ def find_metre(strokes: Strokes, beats: Table, may_be_compound: bool = True) -> 
     """4/4 unless the strokes speak for 3/4, 6/8 or 9/8. `beats` are times in seconds."""
     places = _places(strokes, beats)
     busyness = np.bincount((places[places >= 0] + NEAR).astype(int), minlength=len(beats))
-    patterns = (_accents(strokes, beats), busyness)
+    patterns = (_accents(strokes, beats), busyness.astype(np.float64))
     triple = sum(_recurrence(each, 3) - _recurrence(each, 4) for each in patterns)
 
     def struck(*parts: float) -> int:

@@ -34,19 +34,14 @@ def track_beats(strokes: Strokes, metre: Metre | None = None, period: float | No
         periods /= 2
     beats = origin + _chain(envelope, periods) / RATE
     # Frames are coarse, so a beat moves to the stroke that marks it.
-    marks = strokes.times[nearest(strokes.times, beats)]
-    return np.where(np.abs(marks - beats) < ON_THE_BEAT, marks, beats)
-
-
-def nearest(times: Table, targets: Table) -> NDArray[np.intp]:
-    """For each target, the index of the closest of the sorted `times`."""
-    return np.searchsorted((times[1:] + times[:-1]) / 2, targets)
+    marks = strokes.times[np.searchsorted((strokes.times[1:] + strokes.times[:-1]) / 2, beats)]
+    return np.unique(np.where(np.abs(marks - beats) < ON_THE_BEAT, marks, beats))
 
 
 def _envelope(times: Table, accents: Table) -> Table:
     pulses = np.bincount(np.round(times * RATE).astype(int), accents / accents.mean())
     bell = np.exp(-0.5 * (np.arange(-10, 11) / BLUR) ** 2)
-    return np.convolve(pulses, bell)[10:-10]
+    return np.asarray(np.convolve(pulses, bell)[10:-10], np.float64)
 
 
 def _periods(envelope: Table, metre: Metre | None, hint: float | None) -> Table:
@@ -73,7 +68,7 @@ def _periods(envelope: Table, metre: Metre | None, hint: float | None) -> Table:
 
 
 def _too_slow(times: Table, periods: Table) -> bool:
-    """A plain tune in quarter notes also sounds like eighths at half the tempo. Nobody writes that."""
+    """Whether a plain tune in quarter notes was taken for eighths at half the tempo."""
     period = np.median(periods) / RATE
     gaps = np.diff(times) / period
     return bool(period > SLOW and (abs(gaps - 0.5) < 0.08).mean() > 0.4 and gaps.mean() > 0.45)

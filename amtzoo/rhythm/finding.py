@@ -6,14 +6,13 @@ from amtzoo.notes import Table
 from amtzoo.rhythm.accents import Strokes, strokes_of
 from amtzoo.rhythm.bars import find_metre, first_downbeat
 from amtzoo.rhythm.beats import track_beats
-from amtzoo.rhythm.grid import PLAIN_TEMPO, Grid, Metre
+from amtzoo.rhythm.grid import PLAIN_TEMPO, THIRTY_SECOND, Grid, Metre
 
 PAUSE = 6.0
 """Seconds with no onset, after which the music may go on in any tempo."""
 FEWEST_STROKES, FEWEST_BEATS = 4, 3
 STEADY = 0.02
 """Seconds by which beats may stray from one tempo, as a root mean square."""
-THIRTY_SECOND = 1 / 8
 
 
 def find_grid(

@@ -11,13 +11,15 @@ from amtzoo.notes import Table
 
 TEMPOS = (20, 400)
 PLAIN_TEMPO = 120.0
+THIRTY_SECOND = 1 / 8
+"""The shortest written value, in quarter notes."""
 
 
 class Metre(NamedTuple):
     """A time signature."""
 
-    count: int = 4
-    unit: int = 4
+    numerator: int = 4
+    denominator: int = 4
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -26,21 +28,21 @@ class Metre(NamedTuple):
         return cls(int(found[1]), int(found[2]))
 
     def __str__(self) -> str:
-        return f"{self.count}/{self.unit}"
+        return f"{self.numerator}/{self.denominator}"
 
     @property
     def compound(self) -> bool:
         """Whether a beat divides in three, as in 6/8."""
-        return self.count % 3 == 0 and (self.count > 3 or self.unit == 8)
+        return self.numerator % 3 == 0 and (self.numerator > 3 or self.denominator == 8)
 
     @property
     def beats(self) -> int:
-        return self.count // 3 if self.compound else self.count
+        return self.numerator // 3 if self.compound else self.numerator
 
     @property
     def bar(self) -> float:
         """The quarter notes in a bar."""
-        return 4 * self.count / self.unit
+        return 4 * self.numerator / self.denominator
 
     @property
     def beat(self) -> float:

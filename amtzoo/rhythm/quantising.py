@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from amtzoo.notes import Pedal, Performance, Table
 from amtzoo.rhythm.accents import chord_starts
-from amtzoo.rhythm.grid import Grid
+from amtzoo.rhythm.grid import THIRTY_SECOND, Grid
 
 TICKS = 24
 """To a quarter note: enough for thirty-seconds and for triplets."""
@@ -17,6 +17,7 @@ COMPOUND_COSTS = {1: 0.0, 3: 1.0, 6: 3.5, 12: 10.0}
 TIMING = 0.03
 """How far a player strays, in seconds."""
 SHORTEST_PART = 0.06
+"""Seconds. Finer divisions of a beat would only write down the errors."""
 
 Ticks = NDArray[np.int64]
 
@@ -73,11 +74,10 @@ def _in_beats(seconds: Table, grid: Grid) -> Table:
 def _divisions(strokes: Table, grid: Grid) -> tuple[Table, Ticks]:
     """The beats that hold `strokes`, and the number of parts in each."""
     costs = COMPOUND_COSTS if grid.metre.compound else SIMPLE_COSTS
-    options = np.array([parts for parts in costs if grid.metre.beat * TICKS % parts == 0])
+    options = np.array([parts for parts in costs if grid.metre.beat / parts >= THIRTY_SECOND])
     struck, rows = np.unique(np.floor(strokes), return_inverse=True)
-    seconds = np.diff(
-        grid.to_seconds(grid.opening + grid.metre.beat * (struck + [[0], [1]])), axis=0
-    )[0]
+    opens = grid.opening + grid.metre.beat * struck
+    seconds = grid.to_seconds(opens + grid.metre.beat) - grid.to_seconds(opens)
     errors = strokes[:, None] - np.round(strokes[:, None] * options) / options
     totals = np.tile([costs[parts] for parts in options], (len(struck), 1))
     np.add.at(totals, rows, (errors * seconds[rows, None] / TIMING) ** 2)
