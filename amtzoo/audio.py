@@ -24,7 +24,8 @@ Progress = Callable[[float, float | None], None]
 
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".aif", ".aiff", ".wma"}
-    | {".caf", ".mp4", ".mov", ".mkv", ".webm", ".avi"}
+    | {".caf", ".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".3gp"}
+    | {".aifc", ".m4b", ".mka", ".wv", ".ape", ".amr"}
 )
 BLOCK = 1 << 16
 MAX_CHANNELS = 64
@@ -81,7 +82,8 @@ class Conditioner:
         # A channel that has been silent so far would only make the others quieter.
         used = np.logical_or.accumulate(np.abs(block) > UNUSED_CHANNEL) | self._used
         self._used, counts = used[-1], used @ np.ones(channels, np.float32)
-        return block @ weights * (channels / np.where(counts, counts, channels))
+        mono: Samples = block @ weights * (channels / np.where(counts, counts, channels))
+        return mono
 
 
 def read_blocks(
@@ -175,7 +177,8 @@ def _decode(source: str | os.PathLike[str] | bytes | BinaryIO) -> Iterator[_Bloc
                 kind = type(source).__name__
                 raise AudioError(f"audio is a path, bytes, a file or a numpy array, not {kind}")
             # With no protocol allowed, a playlist cannot lead FFmpeg to another file or a host.
-            options = {"protocol_whitelist": "none"}
+            # By default it also searches so much of a WAV for other codecs that short ones suffer.
+            options = {"protocol_whitelist": "none", "max_probe_packets": "4"}
             if live := not (hasattr(source, "seekable") and source.seekable()):
                 options |= PIPE_OPTIONS
             container = stack.enter_context(av.open(source, "r", container_options=options))

@@ -50,6 +50,8 @@ def progress_bar(description: str) -> Iterator[Progress]:
     from rich import console, markup, progress
 
     terminal = console.Console(stderr=True)
-    with progress.Progress(console=terminal, transient=True, redirect_stdout=False) as bar:
+    # Results that share the terminal must scroll above the bar, and not through it.
+    shared = sys.stdout.isatty()
+    with progress.Progress(console=terminal, transient=True, redirect_stdout=shared) as bar:
         task = bar.add_task(markup.escape(description), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

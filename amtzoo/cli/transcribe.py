@@ -45,11 +45,11 @@ def transcribe(
     lowest: Annotated[int, Option(help="A MIDI number; 60 is middle C.")] = DEFAULTS.lowest,
     highest: Annotated[int, Option(help="Likewise.")] = DEFAULTS.highest,
     shortest: Annotated[float, Option(help="The shortest note, in seconds.")] = DEFAULTS.shortest,
-    sensitivity: Annotated[float, Option(help="0 to 1: more notes.")] = DEFAULTS.sensitivity,
+    sensitivity: Annotated[float, Option(help="0 to 1; more finds more.")] = DEFAULTS.sensitivity,
     one_voice: Annotated[bool, Option("--one-voice", help="One note at a time.")] = False,
     bends: Annotated[bool, Option("--bends", help="Follow slides and vibrato.")] = False,
-    start: Annotated[float, Option(help="In seconds.")] = DEFAULTS.start,
-    end: Annotated[float, Option(help="In seconds.", show_default=False)] = math.inf,
+    start: Annotated[float, Option(help="Listen from this second.")] = DEFAULTS.start,
+    end: Annotated[float, Option(help="And up to this one.", show_default=False)] = math.inf,
     tuning: Annotated[float, Option(help="The recording's A4, in Hz.")] = DEFAULTS.tuning,
     starts: Annotated[bool, Option("--starts", help="With -, print notes' starts too.")] = False,
     threads: Annotated[int | None, Option(min=1, help="[default: every core, up to 8]")] = None,
@@ -115,7 +115,8 @@ def _write_all(batch: Batch, inputs: list[str]) -> None:
     def report(job: Job) -> None:
         ended.append(job)
         if job.notes is not None:
-            typer.echo(f"{typer.format_filename(job.target)}: {job.notes} notes")
+            # Left to itself, echo would find its way around the progress bar.
+            typer.echo(f"{typer.format_filename(job.target)}: {job.notes} notes", sys.stdout)
 
     try:
         with progress_bar(inputs[0] if len(inputs) == 1 else "Transcribing") as progress:

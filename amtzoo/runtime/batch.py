@@ -116,7 +116,7 @@ class Batch:
         from distributed import get_worker
 
         threads = self.threads or get_worker().state.nthreads
-        return self._do(_load_once(run, self.model, threads, self.device), job)
+        return self._do(_load_once(run, os.fspath(self.model), threads, self.device), job)
 
     def _do(self, model: Model, job: Job, progress: Progress | None = None) -> Job:
         try:
@@ -128,6 +128,6 @@ class Batch:
 
 
 @lru_cache(maxsize=2)
-def _load_once(run: str, model: ModelName, threads: int, device: Device) -> Model:
+def _load_once(run: str, model: str, threads: int, device: Device) -> Model:
     """Once for each run, since a folder may hold other weights by the next."""
     return load(model, threads=threads, device=device)

@@ -47,7 +47,8 @@ class NoteDecoder:
         events: list[Note | Pedal] = []
         for span in strikes:
             if times := self._seconds(span, duration):
-                events.append(Note(*times, *_strike(span)))
+                onset, offset = times
+                events.append(Note(onset, offset, *_strike(span)))
         events += [Pedal(*times) for span in presses if (times := self._seconds(span, duration))]
         return events
 
