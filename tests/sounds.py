@@ -26,3 +26,9 @@ def assert_same_notes(found, expected, tolerance=0.03):
     found, expected = (sorted(n, key=lambda x: (x.pitch, x.onset)) for n in (found, expected))
     assert [note.pitch for note in found] == [note.pitch for note in expected]
     assert all(abs(a.onset - b.onset) <= tolerance for a, b in zip(found, expected, strict=True))
+
+
+def sung(pitches):
+    """One steady tone that follows fractional MIDI pitches, given for each sample."""
+    phase = 2 * np.pi * np.cumsum(440 * 2 ** ((np.asarray(pitches) - 69) / 12)) / RATE
+    return (0.1 * sum(np.sin(order * phase) / order for order in range(1, 6))).astype(np.float32)

@@ -15,12 +15,15 @@ def first_sample_of_each_hop(samples):
 
 
 @given(
-    window=st.builds(Window, st.integers(1, 6), st.integers(0, 3), st.integers(0, 3)),
+    window=st.builds(
+        Window, st.integers(1, 6), st.integers(0, 3), st.integers(0, 3), st.integers(1, 2)
+    ),
+    live=st.booleans(),
     blocks=st.lists(st.integers(0, 40), min_size=1, max_size=6),
 )
-def test_the_windows_of_an_identity_model_join_up_as_its_input(window, blocks):
+def test_the_windows_of_an_identity_model_join_up_as_its_input(window, live, blocks):
     audio = np.arange(1, sum(blocks) + 1, dtype=np.float32)
-    windower = Windower(window, HOP)
+    windower = Windower(window, HOP, live)
     windows = [w for block in np.split(audio, np.cumsum(blocks)) for w in windower.feed(block)]
     frames = [
         value
