@@ -44,11 +44,13 @@ def read_wav(path: str, rate: int) -> Array:
         if file.getsampwidth() != 2 or not file.getnframes():
             raise wave.Error("it holds no 16-bit samples")
         samples = np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768
-        mono, source = samples.reshape(-1, file.getnchannels()).mean(axis=1), file.getframerate()
+        mono: Array = samples.reshape(-1, file.getnchannels()).mean(axis=1)
+        source = file.getframerate()
     if source == rate:
         return mono
     seconds = len(mono) // source + 2  # The padding keeps the end from wrapping to the start.
-    resampled = np.fft.irfft(np.fft.rfft(mono, seconds * source), seconds * rate) * rate / source
+    spectrum = np.fft.rfft(mono, seconds * source) * rate / source
+    resampled: Array = np.fft.irfft(spectrum, seconds * rate)
     return resampled[: round(len(mono) * rate / source)]
 
 
