@@ -30,6 +30,8 @@ RATE = 22050
 SECONDS = 30
 DRIFT = 0.08
 JITTER = 0.01
+LAGS = (0, 0.03, 0.06, 0.09)
+"""Soft attacks make a tracker of audio late, so librosa is also scored at its best lag."""
 
 
 class Take(NamedTuple):
@@ -84,9 +86,9 @@ def perform(
 
 def rendered(folder: Path, soundfont: Path, tuning: bool) -> Iterator[Take]:
     for number, (score, metre) in enumerate(scores(folder, tuning)):
-        group, drift = (("steady", 0), ("drifting", DRIFT))[number % 2]
-        tracks, beats = perform(score, metre, drift, np.random.default_rng(number))
-        yield Take(group, play_tracks(tracks, soundfont, RATE)[: SECONDS * RATE], beats, metre)
+        for group, drift in ("steady", 0), ("drifting", DRIFT):
+            tracks, beats = perform(score, metre, drift, np.random.default_rng(number))
+            yield Take(group, play_tracks(tracks, soundfont, RATE)[: SECONDS * RATE], beats, metre)
 
 
 def recorded(folder: Path) -> Iterator[Take]:
@@ -112,6 +114,7 @@ def measure(take: Take, model: amtzoo.Model) -> dict[str, float]:
     return {
         "amtzoo": f_measure(take.beats, grid.beats),
         "librosa": f_measure(take.beats, theirs),
+        "librosa, shifted": max(f_measure(take.beats, theirs - lag) for lag in LAGS),
         "amtzoo, exact": f_measure(take.beats, grid.beats, any_octave=False),
         "librosa, exact": f_measure(take.beats, theirs, any_octave=False),
         "amtzoo, bar lines": f_measure(take.beats[:: take.metre.beats], grid.downbeats),
@@ -131,7 +134,6 @@ def main(
     for takes in rendered(folder, soundfont, tuning), recorded(guitarset) if guitarset else ():
         for take in takes:
             groups[take.group].append(measure(take, loaded))
-    groups["all rendered"] = groups["steady"] + groups["drifting"]
     columns = list(groups["steady"][0])
     rows = (
         [group, str(len(pieces)), *(f"{fmean(p[name] for p in pieces):.3f}" for name in columns)]

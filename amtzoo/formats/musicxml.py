@@ -23,7 +23,7 @@ def write(performance: Performance, file: BinaryIO, options: SaveOptions) -> Non
     span = _span([chord for staff in staves for chord in staff.chords], grid.metre)
     kind: type[m21.stream.Part] = m21.stream.PartStaff if len(staves) > 1 else m21.stream.Part
     parts = [kind(list(_measures(staff, span, key, grid.metre))) for staff in staves]
-    beats_a_minute = round(grid.tempo / grid.metre.beat)
+    beats_a_minute = round((options.tempo or grid.tempo) / grid.metre.beat)
     mark = m21.tempo.MetronomeMark(number=beats_a_minute, referent=grid.metre.beat)
     parts[0].getElementsByClass(m21.stream.Measure)[0].insert(0, mark)
 

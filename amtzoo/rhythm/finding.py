@@ -35,29 +35,38 @@ def find_grid(
     if not metre:
         metre = find_metre(*max(passages, key=lambda each: len(each[1])), may_be_compound=not tempo)
 
+    leads = [first_downbeat(strokes, beats, metre) for strokes, beats in passages]
+    if upbeat is not None:
+        strokes, beats = passages[0]
+        leads[0] = round(upbeat / metre.beat - (beats[0] - strokes.times[0]) / _period(beats))
+    return _joined([beats for _, beats in passages], leads, metre, float(seconds))
+
+
+def _joined(passages: list[Table], leads: list[int], metre: Metre, seconds: float) -> Grid:
+    """One grid through each passage's beats, of which `leads` come before its first bar line."""
     times, quarters, opening = [0.0], [0.0], 0.0
-    for number, (strokes, beats) in enumerate(passages):
-        beat = np.median(np.diff(beats))
-        if number == 0 and upbeat is not None:
-            lead = metre.beat * round(upbeat / metre.beat - (beats[0] - strokes.times[0]) / beat)
-        else:
-            lead = metre.beat * first_downbeat(strokes, beats, metre)
+    for number, (beats, lead) in enumerate(zip(passages, leads, strict=True)):
         knots, counts = _knots(beats)
-        silence = metre.beat * (knots[0] - times[-1]) / beat
+        start = quarters[-1] + metre.beat * (knots[0] - times[-1]) / _period(beats)
         if number == 0:
-            step = metre.beat if silence > 0.75 * metre.beat else THIRTY_SECOND
-            start = step * round(silence / step)
-            opening = (start + lead) % metre.bar
-        else:
-            bars = round((quarters[-1] + silence + lead - opening) / metre.bar)
-            start = opening + bars * metre.bar - lead
-            start += metre.bar * (start <= quarters[-1])
-        times += knots[start == 0 :].tolist()
-        quarters += (start + metre.beat * counts[start == 0 :]).tolist()
+            step = metre.beat if start > 0.75 * metre.beat else THIRTY_SECOND
+            start = step * round(start / step)
+            opening = (start + metre.beat * lead) % metre.bar
+        else:  # The pause is stretched or squeezed until the bar lines on both sides agree.
+            in_step = opening - metre.beat * lead
+            start = in_step + metre.bar * round((start - in_step) / metre.bar)
+            start += metre.bar if start <= quarters[-1] else 0
+        first = 1 if start == 0 else 0  # Music that starts at once takes the knot at 0 s.
+        times += knots[first:].tolist()
+        quarters += (start + metre.beat * counts[first:]).tolist()
     # A take that was played to a click needs no tempo of its own for the silence before it.
     if len(times) == 3 and abs(times[1] - times[2] * quarters[1] / quarters[2]) < STEADY:
         del times[1], quarters[1]
-    return Grid(np.array(times), np.array(quarters), metre, opening, float(seconds))
+    return Grid(np.array(times), np.array(quarters), metre, float(opening), seconds)
+
+
+def _period(beats: Table) -> float:
+    return float(np.median(np.diff(beats)))
 
 
 def _passages(notes: Table) -> list[Strokes]:
