@@ -75,7 +75,7 @@ def finetune(
     The same call resumes a run. Of several processes, only the main one returns an outcome.
     """
     base = find_model(model)
-    if not {GRAPH, WEIGHTS} <= base.config.files.keys():
+    if not (base.config.frontend and {GRAPH, WEIGHTS} <= base.config.files.keys()):
         raise TrainingError(f"{base.name} was not trained by gradient, so it cannot be fine-tuned")
     if steps < 1 or not learning_rate > 0:
         raise TrainingError("the steps and the learning rate must be above 0")
