@@ -74,7 +74,7 @@ class ReconVAT(VAT):
         self, reconstructor: Reconstructor, features: Tensor, frame: Tensor, targets: Targets
     ) -> Tensors:
         network, spec = self.system.network, self.system.frontend.spec
-        self.steps += 1
+        self.steps.add_(1)
         pull = (self.steps / (self._fade_in + 1)).clamp(max=1).square()
         roll = frame.float().sigmoid()
         redrawn = reconstructor(roll.detach().lerp(roll, pull))
