@@ -92,7 +92,15 @@ class Batches(Dataset[Batch]):
         size = REUSE_GROUP if reuse > 1 else 1
         groups_done, into_group = divmod(step, size * reuse)
         numbers = count(groups_done * size)
-        loader = DataLoader(self, batch_size=None, sampler=numbers, num_workers=workers)
+        ahead = max(size // workers, 2) if workers else None  # A whole group is taken at once.
+        loader = DataLoader(
+            self,
+            batch_size=None,
+            sampler=numbers,
+            num_workers=workers,
+            prefetch_factor=ahead,
+            pin_memory=device.type == "cuda",
+        )
         fresh = (batch.to(device) for batch in loader)
         groups = (list(islice(fresh, size)) * reuse for _ in count())
         return islice(chain.from_iterable(groups), into_group, None)
