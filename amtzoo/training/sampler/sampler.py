@@ -30,7 +30,8 @@ class Sampler:
         self._settings = settings
         self._scores = Scores(settings.scores) if settings.scores else None
         self._families: dict[str, list[Instrument]] = {}
-        for instrument in _instruments(settings, sample_rate):
+        self.instruments = _instruments(settings, sample_rate)
+        for instrument in self.instruments:
             self._families.setdefault(instrument.family, []).append(instrument)
         self._weights = settings.families or dict.fromkeys(self._families, 1.0)
         if not self._families:
@@ -39,12 +40,21 @@ class Sampler:
             known = ", ".join(sorted(self._families))
             raise TrainingError(f"the sampler has no instrument of {missing[0]!r}, only {known}")
 
-    def clip(self, rng: Generator, seconds: float, delay: float = 0.0) -> Clip:
-        """A clip of `seconds`. Its music starts up to `LEAD_IN` seconds before `delay`."""
+    def clip(
+        self,
+        rng: Generator,
+        seconds: float,
+        delay: float = 0.0,
+        players: list[Instrument] | None = None,
+    ) -> Clip:
+        """A clip of `seconds`. Its music starts up to `LEAD_IN` seconds before `delay`.
+
+        `players`, from `instruments`, are drawn at random unless they are given.
+        """
         audio = np.zeros(round(seconds * self.sample_rate), np.float32)
         labels, clip_pedals = [np.zeros((0, 5))], NO_PEDALS
         tuning = rng.uniform(-0.38, 0.38) if rng.random() < 0.25 else rng.normal(0, 0.07)
-        players = self._players(rng)
+        players = players or self._players(rng)
         passage = self._passage(rng, seconds, players)
         for instrument, part in zip(players, passage.parts, strict=False):
             if not len(part):
