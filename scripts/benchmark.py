@@ -1,0 +1,206 @@
+"""Run every shipped model and each installed peer on the same files, and write docs/benchmarks.md.
+
+    python scripts/benchmark.py speed DEV [--model NAME]...
+    python scripts/benchmark.py accuracy DEV [--model NAME]...
+
+DEV holds the folders piano, strings, winds and mixed of docs/data.md. Time on an idle machine.
+"""
+
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+import time
+import wave
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import typer
+from msgspec.structs import replace
+
+import amtzoo
+from amtzoo import registry
+from amtzoo.audio import audio_files, read_audio
+from amtzoo.datasets import find_pieces
+from amtzoo.evaluation import evaluate
+from amtzoo.store.card import markdown_table
+from amtzoo.store.catalogue import shipped_models
+from amtzoo.store.folder import ModelFolder
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+RESULTS = DOCS / "benchmarks.json"
+SETS = ("piano", "strings", "winds", "mixed")
+BASELINE = "basic-pitch"
+CLIP_SECONDS, CLIP_RATE = 25, 44100
+REPEATS, PATIENCE_SECONDS = 5, 8
+
+Results = dict[str, Any]
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def speed(dev: Path, model: list[str] | None = None) -> None:
+    """Time each system in one run, which replaces all earlier timings."""
+    files = [audio_files(dev / name)[0] for name in ("piano", "mixed")]
+    rows = {}
+    with TemporaryDirectory() as scratch:
+        clip = Path(scratch, "clip.wav")
+        write_wav(clip, read_audio(files[0], CLIP_RATE)[: CLIP_SECONDS * CLIP_RATE], CLIP_RATE)
+        for name in model or installed():
+            # A process each, so that no system inherits another's spinning threads.
+            measured = subprocess.check_output([sys.executable, __file__, "warm", name, *files])
+            rows[name] = {"warm": float(measured.split()[-1]), **whole_process(name, clip)}
+            print(name, rows[name])
+    record({"speed": rows, "machine": machine()})
+    for folder in shipped_models():
+        if folder.name in rows and BASELINE in rows:
+            warm = rows[folder.name]["warm"]
+            ratios = {
+                "real_time": round(warm),
+                "basic_pitch": round(warm / rows[BASELINE]["warm"], 1),
+            }
+            content = {name: folder.read(name) for name in folder.config.files}
+            ModelFolder.write(folder.path, replace(folder.config, speed=ratios), content)
+
+
+@app.command()
+def accuracy(dev: Path, model: list[str] | None = None) -> None:
+    """Score each system on the sets that it is meant for."""
+    for name in model or installed():
+        loaded, row = amtzoo.load(name), {}
+        piano_only = loaded.config.about.instruments == "piano"
+        own_sets = [each for each in SETS if each in loaded.config.scores]
+        for each in own_sets or (SETS[:1] if piano_only else SETS):
+            mean = evaluate(loaded, find_pieces(dev / each), ["note", "note-offset", "frame"]).mean
+            row[each] = [round(100 * score.headline, 1) for score in mean.values()]
+        print(name, row)
+        record({"accuracy": stored().get("accuracy", {}) | {name: row}})
+
+
+@app.command(hidden=True)
+def warm(name: str, files: list[Path]) -> None:
+    """Print the seconds of audio transcribed per second, from file to notes."""
+    loaded = amtzoo.load(name)
+    loaded.transcribe(read_audio(files[0], 16000)[:80000], 16000)
+    seconds = sum(len(read_audio(file, 1000)) for file in files) / 1000
+    print(seconds / shortest(lambda: [loaded.transcribe(file) for file in files]))
+
+
+def installed() -> list[str]:
+    peers = [name for name in registry.adapters.names() if registry.adapters.get(name).installed]
+    return [each.name for each in shipped_models() if each.config.task == "notes"] + peers
+
+
+def shortest(job: Callable[[], object]) -> float:
+    """The best of several runs in seconds, or of fewer where they are slow."""
+    times: list[float] = []
+    while len(times) < REPEATS and sum(times) < PATIENCE_SECONDS:
+        began = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def whole_process(name: str, clip: Path) -> dict[str, float]:
+    """Seconds and peak megabytes of one command, from its start to the MIDI file."""
+    peaks = []
+
+    def run() -> None:
+        with TemporaryDirectory() as output:
+            command = ["amtzoo", "transcribe", str(clip), "--model", name, "--output-dir", output]
+            if name == BASELINE:  # Its own command, which our start-up would only slow.
+                command = ["basic-pitch", output, str(clip), "--model-serialization", "onnx"]
+            command[0] = str(Path(sys.executable).with_name(command[0]))
+            process = subprocess.Popen(
+                command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
+            _, _, usage = os.wait4(process.pid, 0)
+            if not any(Path(output).glob("*.mid")):
+                raise SystemExit(f"{' '.join(command)} wrote nothing")
+            peaks.append(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+
+    return {"process": shortest(run), "memory": max(peaks)}
+
+
+def write_wav(path: Path, samples: np.ndarray, rate: int) -> None:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        file.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
+
+
+def machine() -> str:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return f"{os.cpu_count()} cores of {named[1] if named else platform.processor()}"
+
+
+def stored() -> Results:
+    return dict(json.loads(RESULTS.read_text())) if RESULTS.exists() else {}
+
+
+def record(changes: Results) -> None:
+    results = stored() | changes
+    RESULTS.write_text(json.dumps(results, indent=1) + "\n")
+    if "accuracy" in results:
+        fill("accuracy", accuracy_table(results))
+    if "speed" in results:
+        fill("speed", f"On {results['machine']}:\n\n{speed_table(results)}")
+    if "speed" in results and "accuracy" in results:
+        draw(results, DOCS / "benchmarks.png")
+
+
+def fill(section: str, text: str) -> None:
+    """Replace what stands between a section's two markers on the page."""
+    page, marker = DOCS / "benchmarks.md", f"<!-- {section} -->"
+    before, _, after = page.read_text().split(marker)
+    page.write_text(f"{before}{marker}\n{text}\n{marker}{after}")
+
+
+def accuracy_table(results: Results) -> str:
+    rows = (
+        [name, *(" / ".join(f"{value:.1f}" for value in row.get(each, ())) for each in SETS)]
+        for name, row in results["accuracy"].items()
+    )
+    return markdown_table(["System", *SETS], rows)
+
+
+def speed_table(results: Results) -> str:
+    base = results["speed"].get(BASELINE)
+
+    def cells(name: str, row: dict[str, float]) -> Sequence[str]:
+        warm = f"{row['warm'] / base['warm']:.2f}" if base else ""
+        process = f"{base['process'] / row['process']:.1f}" if base else ""
+        figures = f"{row['warm']:.0f}", warm, f"{row['process']:.2f} s", process
+        return [name, *figures, f"{row['memory']:.0f} MB"]
+
+    header = ["System", "Warm, times real time", "Times basic-pitch", "Whole process"]
+    rows = (cells(name, row) for name, row in results["speed"].items())
+    return markdown_table([*header, "Times basic-pitch", "Peak memory"], rows)
+
+
+def draw(results: Results, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(11, 7.5), layout="constrained")
+    peers = registry.adapters.names()
+    for axes, each in zip(figure.subplots(2, 2, sharex=True).flat, SETS, strict=True):
+        for name, row in results["accuracy"].items():
+            if each in row and name in results["speed"]:
+                point = results["speed"][name]["warm"], row[each][0]
+                axes.plot(*point, "o", color="0.55" if name in peers else "#1f6fb4")
+                axes.annotate(name, point, (0, 5), textcoords="offset points", ha="center", size=8)
+        axes.set(title=each, xscale="log")
+        axes.margins(0.14)
+        axes.grid(alpha=0.25)
+    figure.supxlabel("Times real time, from file to notes (ours in blue, peers in grey)")
+    figure.supylabel("Note F1 on the dev recordings")
+    figure.savefig(path, dpi=110)
+
+
+if __name__ == "__main__":
+    app()
