@@ -7,6 +7,7 @@ from typer import Option
 from amtzoo.cli.terminal import progress_bar
 from amtzoo.cli.train import Changes, DataRoot, RecipeName, parse_changes
 from amtzoo.errors import needs_extra
+from amtzoo.training.outputs import insist_unused
 from amtzoo.training.recipe import read_recipe
 
 SAMPLE_RATE = 16000
@@ -25,7 +26,6 @@ def render(
     chosen = read_recipe(recipe, data, parse_changes(changes))
     with needs_extra("train"):
         from amtzoo.training.rendering import render_pieces, write_piece
-        from amtzoo.training.runs import insist_unused
     insist_unused(output)
     with progress_bar("rendering") as progress:
         rendered = render_pieces(chosen.data, SAMPLE_RATE, pieces, seconds, seed)

@@ -1,9 +1,9 @@
 import sys
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -11,10 +11,9 @@ from typer import Argument, Option
 from amtzoo.cli.terminal import print_table, progress_bar
 from amtzoo.errors import TrainingError, needs_extra
 from amtzoo.store.folder import ModelFolder
-from amtzoo.training.recipe import read_recipe
-
-if TYPE_CHECKING:
-    from amtzoo.training.loop import Report
+from amtzoo.training.fitting import fit
+from amtzoo.training.outputs import Report
+from amtzoo.training.recipe import Recipe, read_recipe
 
 RecipeName = Annotated[str, Argument(help="A TOML file, or the name of an installed recipe.")]
 DataRoot = Annotated[Path | None, Option(help="Where the recipe's relative paths start.")]
@@ -32,10 +31,13 @@ def train(
 ) -> None:
     """Train a model from a recipe, or resume its run."""
     chosen = read_recipe(recipe, data, parse_changes(changes))
-    with needs_extra("train"):
-        from amtzoo.training import runs
+    run: Callable[[Recipe, Path, Report], ModelFolder | None] = fit
+    if chosen.frontend:  # Without one there is no network, and so no need of torch.
+        with needs_extra("train"):
+            from amtzoo.training import runs
+        run = runs.train
     with training_progress(chosen.name) as report:
-        folder = runs.train(chosen, output or Path("runs", chosen.name), report)
+        folder = run(chosen, output or Path("runs", chosen.name), report)
     if folder:
         announce(folder)
 
@@ -55,7 +57,7 @@ def parse_changes(changes: list[str] | None) -> dict[str, Any]:
 
 
 @contextmanager
-def training_progress(name: str) -> Iterator["Report"]:
+def training_progress(name: str) -> Iterator[Report]:
     """A bar, with a line for each validation and for every twentieth of the run."""
     twentieths = 0
 

@@ -9,6 +9,7 @@ from amtzoo.registry.kinds import Kind, import_reference
 from amtzoo.registry.protocols import Adapter, Evaluator, Layout, Transcriber
 
 if TYPE_CHECKING:
+    from amtzoo.training.fitting import Fitter
     from amtzoo.training.importing import Importer
     from amtzoo.training.modules import Frontend, Trainer
 
@@ -28,7 +29,7 @@ __all__ = [
 
 transcribers: Kind[Transcriber] = Kind("transcriber", import_reference)
 frontends: "Kind[type[Frontend]]" = Kind("frontend", import_reference)
-trainers: "Kind[type[Trainer]]" = Kind("trainer", import_reference)
+trainers: "Kind[type[Trainer | Fitter]]" = Kind("trainer", import_reference)
 evaluators: Kind[Evaluator] = Kind("evaluator", import_reference)
 datasets: Kind[Layout] = Kind("dataset", import_reference)
 importers: "Kind[Importer]" = Kind("importer", import_reference)

@@ -29,7 +29,7 @@ def amtzoo_frontends() -> Mapping[str, str]:
 
 @hookspec
 def amtzoo_trainers() -> Mapping[str, str]:
-    """References to subclasses of `amtzoo.training.modules.Trainer`."""
+    """References to subclasses of `amtzoo.training.modules.Trainer` or `.fitting.Fitter`."""
     raise NotImplementedError
 
 

@@ -129,12 +129,15 @@ def _toml_table(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
 
 
 def _facts(config: Config) -> str:
+    has_graph = "model.onnx" in config.files
+    audio = f"{config.sample_rate} Hz, hop {config.hop}"
     facts = {
         "instruments": config.about.instruments,
         "transcriber": _component(config.transcriber),
         "frontend": _component(config.frontend) if config.frontend else "",
         "parameters": f"{config.parameters:,}",
-        "graph": f"{config.precision}, {config.sample_rate} Hz, hop {config.hop}",
+        "graph": f"{config.precision}, {audio}" if has_graph else "",
+        "audio": "" if has_graph else audio,
         "thresholds": ", ".join(f"{name} {value}" for name, value in config.thresholds.items()),
         "licence of the weights": config.about.license,
     }

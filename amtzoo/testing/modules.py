@@ -15,8 +15,10 @@ from amtzoo.runtime.scribe import gather
 from amtzoo.store.config import Component, Config, Window
 from amtzoo.testing.rules import insist
 from amtzoo.testing.sounds import tones
-from amtzoo.training.assembly import TorchModel, build_component
+from amtzoo.training.assembly import TorchModel
 from amtzoo.training.batch import Batch, Clip
+from amtzoo.training.components import build_component
+from amtzoo.training.fitting import build_fitter, is_fitter
 from amtzoo.training.graph import export_graph, run_in_torch
 from amtzoo.training.modules import FeatureSpec, Network, System, Tensors
 from amtzoo.training.recipe import read_recipe
@@ -92,7 +94,13 @@ def check_trainer(
     transcriber: str | Component = SMALL_NETWORK,
     **settings: Any,
 ) -> None:
-    """Its loss reaches the network, with unlabelled audio and without, and it ships nothing."""
+    """Its loss reaches the network, with unlabelled audio and without, and it ships nothing.
+
+    A `Fitter` need only take its settings: it needs data, so `check_model` judges what it makes.
+    """
+    if is_fitter(name):
+        build_fitter(Component(name, settings))
+        return
     model = _build(frontend, transcriber)
     shipped = model.system.state_dict().keys()
     trainer, _ = model.trainer(Component(name, settings))
@@ -121,7 +129,11 @@ def check_importer(name: str, checkpoint: Mapping[str, Any] | None = None) -> No
 def check_recipe(name: str) -> None:
     """It reads, and its frontend, transcriber and trainer take their settings. No data is read."""
     recipe = read_recipe(name)
-    TorchModel.build(recipe.name, recipe.frontend, recipe.transcriber).trainer(recipe.trainer)
+    if is_fitter(recipe.trainer.name):
+        registry.transcribers.get(recipe.transcriber.name)
+        build_fitter(recipe.trainer)
+    else:
+        TorchModel.build(recipe.name, recipe.frontend, recipe.transcriber).trainer(recipe.trainer)
 
 
 class _Bare(Network):

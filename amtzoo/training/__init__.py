@@ -1,1 +1,1 @@
-"""Making a model. Everything here needs the `train` extra."""
+"""Making a model. A network needs the `train` extra, and `fitting` does not."""

@@ -1,11 +1,9 @@
 """Building torch modules from the names and settings in a recipe or a model folder."""
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Self
 
-import msgspec
 import safetensors.torch
 from torch import Tensor
 
@@ -14,9 +12,9 @@ from amtzoo.errors import ModelError, PluginError
 from amtzoo.registry.kinds import import_reference
 from amtzoo.store.config import Component, Config
 from amtzoo.store.folder import WEIGHTS, ModelFolder
+from amtzoo.training.components import build_component
+from amtzoo.training.fitting import Fitter
 from amtzoo.training.modules import Network, System, Trainer
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -66,23 +64,7 @@ class TorchModel:
 
     def trainer(self, trainer: Component) -> tuple[Trainer, Component]:
         """A trainer for this system, and all of its settings."""
-        return build_component(registry.trainers.get(trainer.name), trainer, self.system)
-
-
-def build_component(
-    factory: Callable[..., T], component: Component, *inputs: Any
-) -> tuple[T, Component]:
-    """Call `factory`, checking the settings against its keyword-only parameters."""
-    fields = [
-        (p.name, p.annotation) if p.default is p.empty else (p.name, p.annotation, p.default)
-        for p in inspect.signature(factory, eval_str=True).parameters.values()
-        if p.kind is p.KEYWORD_ONLY
-    ]
-    schema = msgspec.defstruct("Settings", fields, kw_only=True, forbid_unknown_fields=True)
-    try:
-        settings = msgspec.structs.asdict(msgspec.convert(component.settings, schema))
-    except msgspec.ValidationError as error:
-        known = ", ".join(field[0] for field in fields) or "none"
-        raise PluginError(f"{component.name}: {error}; its settings are {known}") from error
-    as_json = msgspec.json.decode(msgspec.json.encode(settings))
-    return factory(*inputs, **settings), Component(component.name, as_json)
+        kind = registry.trainers.get(trainer.name)
+        if issubclass(kind, Fitter):
+            raise PluginError(f"the trainer {trainer.name!r} cannot train a network")
+        return build_component(kind, trainer, self.system)

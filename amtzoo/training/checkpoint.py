@@ -11,10 +11,10 @@ from torch import Tensor
 
 from amtzoo.errors import TrainingError
 from amtzoo.files import atomically
+from amtzoo.training.outputs import RUN_FOLDER
 from amtzoo.training.recipe import Recipe, recipe_from_json, recipe_to_json
 
 FORMAT = 1
-RUN_FOLDER = "training"
 
 
 @dataclass

@@ -21,11 +21,11 @@ from amtzoo.store.catalogue import ModelName, find_model
 from amtzoo.store.config import About, Component, Config
 from amtzoo.store.folder import GRAPH, WEIGHTS, ModelFolder
 from amtzoo.training import runs
-from amtzoo.training.checkpoint import RUN_FOLDER, Checkpoint
+from amtzoo.training.checkpoint import Checkpoint
 from amtzoo.training.data import chosen_pieces
 from amtzoo.training.graph import serialise
 from amtzoo.training.holdout import Division, as_source, divide, narrowed
-from amtzoo.training.loop import Report
+from amtzoo.training.outputs import RUN_FOLDER, Report, insist_unused
 from amtzoo.training.recipe import Data, Optimiser, Recipe, Recorded, Schedule
 from amtzoo.training.validation import Validation
 
@@ -150,7 +150,7 @@ def _claim(output: Path, run: Path, labels: Mapping[Piece, Performance]) -> None
     if not Checkpoint.path_in(run).exists():
         if Checkpoint.path_in(output).exists():
             raise TrainingError(f"{output} holds a training run: name a new folder")
-        runs.insist_unused(output)
+        insist_unused(output)
         with atomically(stamp) as draft:
             draft.write_text(digest.hexdigest())
     elif not stamp.exists() or stamp.read_text() != digest.hexdigest():

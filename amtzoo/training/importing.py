@@ -12,7 +12,7 @@ from amtzoo.errors import ModelError
 from amtzoo.store.folder import ModelFolder
 from amtzoo.training.assembly import TorchModel
 from amtzoo.training.export import write_model
-from amtzoo.training.runs import insist_unused
+from amtzoo.training.outputs import insist_unused
 
 Importer = Callable[[Mapping[str, Any]], TorchModel | None]
 """Builds a model with a checkpoint's weights, or gives None if the layout is not its own."""

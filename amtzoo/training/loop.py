@@ -13,17 +13,14 @@ from torch import Tensor
 
 from amtzoo.errors import TrainingError
 from amtzoo.training.batch import Batch
-from amtzoo.training.checkpoint import RUN_FOLDER, Checkpoint
+from amtzoo.training.checkpoint import Checkpoint
 from amtzoo.training.data import Batches
 from amtzoo.training.effects import degrade
 from amtzoo.training.modules import Tensors, Trainer
 from amtzoo.training.optimisers import make_optimisers, set_learning_rates
+from amtzoo.training.outputs import RUN_FOLDER, Metrics, Report
 
 LOG_STEPS = 20
-
-Metrics = Mapping[str, float]
-Report = Callable[[float, int, Metrics], None]
-"""Called with the share of the run that is done, the step, and fresh losses or scores."""
 
 
 class Loop:

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct, field
 from amtzoo import registry
 from amtzoo.errors import TrainingError
 from amtzoo.store.config import About, Component, Count, Positive
+from amtzoo.training.fitting import is_fitter
 
 Amount = Annotated[float, Meta(gt=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -81,12 +82,12 @@ class Schedule(_Table, frozen=True):
     workers: Count | None = None
 
 
-class Recipe(_Table, frozen=True):
+class Recipe(_Table, frozen=True, kw_only=True):
     name: str
-    frontend: Component
+    frontend: Component | None = None
     transcriber: Component
-    data: Data
-    schedule: Schedule
+    data: Data = Data()
+    schedule: Schedule = Schedule()
     trainer: Component = Component("supervised")
     optimiser: Optimiser = Optimiser()
     start_from: str | None = None
@@ -99,10 +100,14 @@ class Recipe(_Table, frozen=True):
     about: About = About()
 
     def __post_init__(self) -> None:
-        if not (self.schedule.steps or self.schedule.minutes):
-            raise ValueError("the schedule needs steps or minutes")
-        if not (self.data.rendered or self.data.labelled):
-            raise ValueError("it needs data.rendered or data.labelled")
+        needs = {
+            "it needs a frontend": self.frontend,
+            "the schedule needs steps or minutes": self.schedule.steps or self.schedule.minutes,
+            "it needs data.rendered or data.labelled": self.data.rendered or self.data.labelled,
+        }
+        unmet = [need for need, met in needs.items() if not met]
+        if unmet and not is_fitter(self.trainer.name):
+            raise ValueError(unmet[0])
 
 
 def read_recipe(
@@ -149,6 +154,10 @@ def shareable(recipe: Recipe) -> dict[str, Any]:
     if recipe.start_from and not recipe.start_from.startswith("hf:"):
         document["start_from"] = Path(recipe.start_from).name
     elsewhere = ("name", "frontend", "transcriber", "trainer", "about")
+    if not recipe.frontend:  # There is no network, and most keys speak of one.
+        data = document["data"]
+        sources = {role: each for role, each in data.items() if isinstance(each, list)}
+        document = {"data": sources, "seed": recipe.seed}
     return {key: value for key, value in document.items() if key not in elsewhere}
 
 

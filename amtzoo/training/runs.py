@@ -15,12 +15,14 @@ from amtzoo.store.catalogue import ModelName, find_model
 from amtzoo.store.config import Config, Training
 from amtzoo.store.folder import CONFIG, ModelFolder
 from amtzoo.training.assembly import TorchModel
-from amtzoo.training.checkpoint import RUN_FOLDER, Checkpoint
+from amtzoo.training.checkpoint import Checkpoint
 from amtzoo.training.data import Batches
 from amtzoo.training.effects import degrade
 from amtzoo.training.export import write_model
+from amtzoo.training.fitting import build_fitter, fit, is_fitter
 from amtzoo.training.graph import export_graph, run_in_torch
-from amtzoo.training.loop import Loop, Metrics, Report
+from amtzoo.training.loop import Loop
+from amtzoo.training.outputs import Metrics, Report, insist_unused
 from amtzoo.training.recipe import Recipe, shareable
 from amtzoo.training.validation import Validation
 
@@ -32,6 +34,8 @@ def train(recipe: Recipe, output: Path, report: Report = lambda *_: None) -> Mod
 
     Of several processes, only the main one writes the model and returns it.
     """
+    if is_fitter(recipe.trainer.name):
+        return fit(recipe, output, report)
     state = _resume(recipe, output)
     model = _assemble(state)
     trainer, _ = model.trainer(recipe.trainer)
@@ -56,9 +60,7 @@ def train_all(
     folders = {}
     for recipe in recipes:
         output = work / recipe.name
-        state = _resume(recipe, output)
-        finished = ModelFolder.open(output).config.training if (output / CONFIG).exists() else None
-        if not (finished and finished.steps == state.step and state.done >= 1):
+        if not _is_finished(recipe, output):
             train(recipe, output, report)
         folders[recipe.name] = ModelFolder.open(output)
     return folders
@@ -78,10 +80,13 @@ def export(source: ModelName, output: Path | None = None) -> ModelFolder:
     return write_model(TorchModel.open(folder), output)
 
 
-def insist_unused(output: Path) -> None:
-    """Refuse a folder whose files a new model would replace."""
-    if output.is_file() or any(entry.name != RUN_FOLDER for entry in output.glob("*")):
-        raise TrainingError(f"{output} is in use: name a new or empty folder")
+def _is_finished(recipe: Recipe, output: Path) -> bool:
+    written = ModelFolder.open(output).config.training if (output / CONFIG).exists() else None
+    if is_fitter(recipe.trainer.name):
+        made_by = build_fitter(recipe.trainer)[1], shareable(recipe)
+        return bool(written and (written.trainer, written.recipe) == made_by)
+    state = _resume(recipe, output)
+    return bool(written and written.steps == state.step and state.done >= 1)
 
 
 def _resume(recipe: Recipe, output: Path) -> Checkpoint:

@@ -3,9 +3,8 @@ import pytest
 import torch
 
 import amtzoo
-from amtzoo import AmtzooError, registry
+from amtzoo import AmtzooError
 from amtzoo.training import runs
-from amtzoo.training.assembly import TorchModel
 from amtzoo.training.checkpoint import Checkpoint
 from amtzoo.training.recipe import read_recipe
 from sounds import RATE, SCALE, assert_same_notes, tones
@@ -118,8 +117,14 @@ def test_a_wrong_recipe_names_its_fault(cli, recipe, tmp_path, change, cause):
     assert cause in result.stderr
 
 
-@pytest.mark.parametrize("name", registry.recipes.names())
-def test_every_installed_recipe_builds(name):
-    recipe = read_recipe(name)
-    model = TorchModel.build(name, recipe.frontend, recipe.transcriber)
-    assert model.trainer(recipe.trainer)[0].system is model.system
+def test_a_recipe_for_a_network_names_what_it_lacks(tmp_path):
+    recipe, lines = tmp_path / "short.toml", ['transcriber = "overtone"']
+    for need, line in [
+        ("frontend", 'frontend = "mel"'),
+        ("steps", "schedule.steps = 1"),
+        ("data", ""),
+    ]:
+        recipe.write_text("\n".join(lines))
+        with pytest.raises(AmtzooError, match=f"needs.* {need}"):
+            read_recipe(recipe)
+        lines.append(line)

@@ -10,6 +10,7 @@ from amtzoo.cli.terminal import run_command
 from amtzoo.training import runs
 from amtzoo.training.assembly import TorchModel
 from amtzoo.training.checkpoint import Checkpoint
+from amtzoo.training.fitting import is_fitter
 from amtzoo.training.loop import Loop
 from amtzoo.training.recipe import read_recipe
 from amtzoo_hilbert import experiment
@@ -54,7 +55,7 @@ def test_what_cannot_be_drawn_gets_one_line(run_draw, tmp_path, name, cause):
     assert not any(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("trainer", registry.trainers.names())
+@pytest.mark.parametrize("trainer", [n for n in registry.trainers.names() if not is_fitter(n)])
 def test_the_divergence_reaches_the_loss_under_any_trainer(trainer, tmp_path):
     recipe = read_recipe("hilbert-piano", changes=TINY | {"trainer": trainer})
     model = TorchModel.build("test", recipe.frontend, recipe.transcriber)

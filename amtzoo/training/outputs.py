@@ -1,0 +1,18 @@
+"""Where any run goes: its folder, and its reports of progress."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from amtzoo.errors import TrainingError
+
+RUN_FOLDER = "training"
+
+Metrics = Mapping[str, float]
+Report = Callable[[float, int, Metrics], None]
+"""Called with the share of the run that is done, the step, and fresh losses or scores."""
+
+
+def insist_unused(output: Path) -> None:
+    """Refuse a folder whose files a new model would replace."""
+    if output.is_file() or any(entry.name != RUN_FOLDER for entry in output.glob("*")):
+        raise TrainingError(f"{output} is in use: name a new or empty folder")
