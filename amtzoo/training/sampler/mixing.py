@@ -22,13 +22,15 @@ STROKE = np.dtype(
         *[(name, "f8") for name in ("vibrato_rate", "phase", "dullness")],
     ]
 )
+Strokes = NDArray[Any]
+"""An array of `STROKE`."""
 CONTROL_SAMPLES = 32
 RELEASE_TIME_CONSTANTS = 7
 
 
 @numba.njit(cache=True, fastmath=True, nogil=True)
-def mix(out: Samples, audio: NDArray[np.int16], strokes: NDArray[Any], rate: int) -> None:
-    """Add `strokes`, an array of `STROKE`, to `out`."""
+def mix(out: Samples, audio: NDArray[np.int16], strokes: Strokes, rate: int) -> None:
+    """Add `strokes` to `out`."""
     for stroke in strokes:
         take = audio[stroke.first : stroke.first + stroke.length]
         loops = stroke.loop_end > stroke.loop_start + CONTROL_SAMPLES

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from amtzoo.notes import Table, next_strikes, sounding_offsets
 from amtzoo.training.sampler.bank import Instrument
-from amtzoo.training.sampler.mixing import STROKE
-
-Strokes = NDArray[Any]
+from amtzoo.training.sampler.mixing import STROKE, Strokes
+from amtzoo.training.sampler.noises import bow_noises, sympathy
 
 SHORTEST_SECONDS = 0.04
 FULL_LEVEL = 0.12
@@ -44,9 +43,11 @@ def play(
     strokes["glide"] = rng.uniform(0.015, 0.05, len(notes))
     if instrument.articulation == "sustain":
         ends = _sustain(rng, instrument.family, notes, takes, strokes, rate)
+        if instrument.family == "strings":
+            strokes = np.concatenate([strokes, *bow_noises(rng, notes, strokes)])
     else:
         ends = _strike(rng, instrument.family, notes, pedals, takes, strokes, rate)
-        strokes = np.concatenate([strokes, _sympathy(rng, strokes, pedals, rate)])
+        strokes = np.concatenate([strokes, sympathy(rng, strokes, pedals, rate)])
     notes[:, 1] = np.minimum(notes[:, 1], ends)
     return strokes, np.column_stack([notes, ends])
 
@@ -100,6 +101,7 @@ def _strike(
     strokes["release"] = rng.uniform(0.02, 0.09) * rng.uniform(0.7, 1.4, count)
     ends = sounding_offsets(notes, pedals)
     if family == "piano":
+        strokes["start"] += 0.006  # The hammer lands this long before a take is seen to speak.
         # Bass strings take longer to damp, and the top ones have no dampers.
         strokes["release"] *= np.interp(pitches, [21, 60, 88, 90], [1.8, 1, 0.8, 4])
         strokes["release"] *= rng.uniform(1, 1.5)
@@ -112,18 +114,6 @@ def _strike(
     strokes["stop"] = ends - 0.03
     ringing = takes["length"] / rate / np.exp2(strokes["transpose"] / 12)
     return np.asarray(np.minimum(ends, notes[:, 0] + ringing))
-
-
-def _sympathy(rng: Generator, strokes: Strokes, pedals: Table, rate: int) -> Strokes:
-    """Faint, unlabelled strings that ring along with notes struck under the pedal."""
-    lifts = np.append(-np.inf, pedals[:, 1])[np.searchsorted(pedals[:, 0], strokes["start"])]
-    excited = (lifts > strokes["start"]) & (rng.random(len(strokes)) < 0.4)
-    ghosts = strokes[excited]
-    ghosts["transpose"] += rng.choice([0.05, 12, 12, 19, -5], len(ghosts))
-    ghosts["gain"] *= rng.uniform(0.02, 0.08, len(ghosts))
-    ghosts["skip"] += rate // 5
-    ghosts["fade"], ghosts["dullness"], ghosts["stop"] = 0.15, 0.7, lifts[excited]
-    return ghosts
 
 
 def _sustain(
@@ -141,6 +131,7 @@ def _sustain(
     # A bow can take a long time to make a long note speak.
     patience = rng.uniform(0.05, 0.22) if family in ("strings", "voice") else 0.07
     rise = np.minimum(rng.uniform(0.02, patience, count), 0.4 * (offsets - onsets))
+    rise *= np.where(joined, 1, rng.uniform(1, 1.8, count))
     attack = np.minimum(takes["speaks"] / rate, rise)
     swells_in = smooth | (rng.random(count) < 3 * patience - 0.15)
     into_steady = rng.uniform(0.3, 1, count) * (takes["loop_start"] - takes["speaks"])
@@ -151,6 +142,7 @@ def _sustain(
 
     following = np.where(runs_on, np.roll(onsets, -1), np.inf)
     gaps = rng.uniform(0, 1, count) * np.minimum(rng.uniform(0.01, 0.12), (offsets - onsets) / 4)
+    gaps += 0.025 * (np.roll(leap, -1) == 0)  # A repeat without a dip would be one long note.
     stops = np.where(runs_on, following - np.where(slurs_on, 0.02, 0.035 + gaps), offsets - 0.05)
     strokes["stop"] = np.maximum(stops, onsets + 0.02)
     ends = np.maximum(np.minimum(strokes["stop"] + 0.085, following), onsets + SHORTEST_SECONDS)
