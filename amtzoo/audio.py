@@ -5,6 +5,8 @@ import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from itertools import chain, groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -30,6 +32,8 @@ AUDIO_SUFFIXES = frozenset(
 BLOCK = 1 << 16
 MAX_CHANNELS = 64
 SAMPLE_RATES = (1_000, 768_000)
+MAX_LEVEL = 100
+"""Times full scale. Floats beyond it are integers that were never divided, and give wrong notes."""
 MAX_DAMAGED_SECONDS = 1.0
 MISSING_SECONDS = 0.25
 """A file that falls further short of its stated length was cut."""
@@ -115,6 +119,11 @@ def read_audio(source: Source, rate: int) -> Samples:
     return np.concatenate([np.zeros(0, np.float32), *read_blocks(source, rate)])
 
 
+def is_pipe(source: object) -> bool:
+    """Whether it is an open file that cannot go back, so that its audio may still be arriving."""
+    return hasattr(source, "read") and not (hasattr(source, "seekable") and source.seekable())
+
+
 def stated_seconds(path: Path) -> float | None:
     """How long a file says that it is, if it says. Only its start is decoded."""
     return next((seconds for _, _, seconds in _decode(path)), None)
@@ -126,6 +135,7 @@ def audio_files(folder: Path) -> list[Path]:
         path
         for path in folder.rglob("*")
         if path.suffix.lower() in AUDIO_SUFFIXES
+        and not path.is_dir()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
 
@@ -148,17 +158,32 @@ def _as_floats(block: NDArray[Any]) -> Samples:
         floats /= 2.0 ** (8 * block.itemsize - 1)
     if block.dtype.kind == "u":
         floats -= 1
-    if not np.isfinite(floats).all():
+    if not np.isfinite(peak := np.abs(floats).max(initial=0)):
         raise AudioError("the audio holds NaN or infinite samples")
+    if peak > MAX_LEVEL:
+        raise AudioError(f"float samples run from -1 to 1, and these reach {peak:.0f}: scale them")
+    if block.dtype == np.int64 and 0 < peak <= 2.0**-32:
+        raise AudioError("these int64 samples have no known full scale: use int16, int32 or floats")
     return floats
+
+
+def _narrowest_type(array: NDArray[Any]) -> np.dtype[Any]:
+    """numpy widens integers unasked, and 16-bit samples would be silence at 64 bits' scale."""
+    if array.dtype.kind == "i" and array.itemsize > 2:
+        least, most = array.min(initial=0), array.max(initial=0)
+        for limits in (np.iinfo(np.int16), np.iinfo(np.int32)):
+            if limits.min <= least and most <= limits.max:
+                return limits.dtype
+    return array.dtype
 
 
 def _slice(array: NDArray[Any], sample_rate: float) -> Iterator[_Block]:
     array = np.atleast_1d(array)
     if array.ndim == 2 and 0 < array.shape[0] < array.shape[1]:
         array = array.T
+    dtype, seconds = _narrowest_type(array), len(array) / (sample_rate or 1)
     for start in range(0, len(array), BLOCK):
-        yield array[start : start + BLOCK], sample_rate, len(array) / (sample_rate or 1)
+        yield array[start : start + BLOCK].astype(dtype, copy=False), sample_rate, seconds
 
 
 def _decode(source: str | os.PathLike[str] | bytes | BinaryIO) -> Iterator[_Block]:
@@ -179,26 +204,37 @@ def _decode(source: str | os.PathLike[str] | bytes | BinaryIO) -> Iterator[_Bloc
             # With no protocol allowed, a playlist cannot lead FFmpeg to another file or a host.
             # By default it also searches so much of a WAV for other codecs that short ones suffer.
             options = {"protocol_whitelist": "none", "max_probe_packets": "4"}
-            if live := not (hasattr(source, "seekable") and source.seekable()):
+            if live := is_pipe(source):
                 options |= PIPE_OPTIONS
             container = stack.enter_context(av.open(source, "r", container_options=options))
             if not container.streams.audio:
                 raise AudioError(f"cannot read {name}: it has no audio track")
             duration = container.duration / av.time_base if container.duration else None
-            packer = av.AudioResampler(format="flt", frame_size=None if live else BLOCK)
-            for frame in _frames(container, None if live else name):
-                for packed in packer.resample(frame):
-                    yield packed.to_ndarray().reshape(packed.samples, -1), packed.rate, duration
+            frames = _frames(container, None if live else name)
+            for packed in _packed(frames, None if live else BLOCK):
+                yield packed.to_ndarray().reshape(packed.samples, -1), packed.rate, duration
     except (av.InvalidDataError, av.EOFError) as error:
         raise AudioError(f"cannot read {name}: it is not audio, or it is damaged") from error
     except (av.FFmpegError, OSError, ValueError) as error:
         raise AudioError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from error
 
 
+def _packed(frames: "Iterator[av.AudioFrame]", size: int | None) -> "Iterator[av.AudioFrame]":
+    """Floats at the first frame's rate and layout, which joined files and broadcasts change."""
+    import av
+
+    first: dict[str, Any] = {}
+    for (_, layout, rate), alike in groupby(frames, attrgetter("format.name", "layout", "rate")):
+        packer = av.AudioResampler(format="flt", frame_size=size, **first)
+        first = first or {"layout": layout, "rate": rate}
+        for frame in chain(alike, [None]):
+            yield from packer.resample(frame)
+
+
 def _frames(
     container: "av.container.InputContainer", name: str | None
-) -> "Iterator[av.AudioFrame | None]":
-    """The first audio track's frames, then None to flush whatever converts them.
+) -> "Iterator[av.AudioFrame]":
+    """The first audio track's frames.
 
     A file with a `name` is reported if it was cut. A pipe has no length to fall short of.
     """
@@ -221,7 +257,6 @@ def _frames(
     end = (last.time or 0) + last.samples / last.rate if last else 0
     if name and (torn or end < _promised_seconds(container) - MISSING_SECONDS):
         logging.getLogger("amtzoo").warning("%s seems to be cut short, at %.1f s", name, end)
-    yield None
 
 
 def _promised_seconds(container: "av.container.InputContainer") -> float:

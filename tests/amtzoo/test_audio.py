@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from amtzoo import AmtzooError
-from amtzoo.audio import audio_files, read_audio, read_blocks
+from amtzoo.audio import Conditioner, audio_files, read_audio, read_blocks
 from sounds import RATE, SCALE, tones, write_audio
 
 CLEAN = tones(SCALE)
@@ -77,12 +77,28 @@ def test_video(tmp_path, with_sound):
         CLEAN.astype(np.float64),
         (CLEAN * 2**15).astype(np.int16),
         (CLEAN * 2**31).astype(np.int32),
+        (CLEAN * 2**15).astype(np.int32),
+        (CLEAN * 2**15).astype(np.int64),
+        (CLEAN * 2**31).astype(np.int64),
+        (CLEAN * 2.0**63).astype(np.int64),
         (CLEAN * 128 + 128.5).astype(np.uint8),
         np.stack([CLEAN, CLEAN]),
         np.stack([CLEAN, CLEAN], axis=1),
         np.stack([CLEAN, -CLEAN], axis=1),
     ],
-    ids=["float64", "int16", "int32", "uint8", "channels first", "stereo", "opposite phase"],
+    ids=[
+        "float64",
+        "int16",
+        "int32",
+        "16 in 32",
+        "16 in 64",
+        "32 in 64",
+        "int64",
+        "uint8",
+        "channels first",
+        "stereo",
+        "opposite phase",
+    ],
 )
 def test_arrays_of_any_type_and_shape_keep_their_level(array):
     np.testing.assert_allclose(from_array(array, RATE), CLEAN, atol=0.005)
@@ -94,6 +110,7 @@ def test_arrays_of_any_type_and_shape_keep_their_level(array):
         (CLEAN, None, "sample_rate"),
         (CLEAN, 0, "sample rate 0"),
         (np.array([0, np.nan]), RATE, "NaN"),
+        (CLEAN * 2**15, RATE, "from -1 to 1"),
         (np.zeros((9, 9, 9)), RATE, "shape"),
         ([0.0, 0.1], RATE, "not list"),
         (b"", None, "cannot read"),
@@ -106,6 +123,11 @@ def test_bad_input_names_its_cause(source, sample_rate, cause):
         from_array(source, sample_rate)
 
 
+def test_a_live_block_of_widened_integers_is_refused():
+    with pytest.raises(AmtzooError, match="use int16"):
+        Conditioner(RATE, RATE).feed(np.array([0, 9000, -9000], np.int64))
+
+
 def test_a_playlist_cannot_open_another_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_audio(tmp_path / "private.wav", CLEAN)
@@ -113,12 +135,17 @@ def test_a_playlist_cannot_open_another_file(tmp_path, monkeypatch):
         read_audio(b"ffconcat version 1.0\nfile private.wav\n", RATE)
 
 
-def test_joined_mp3s_are_read_to_the_end(tmp_path):
-    content = write_audio(tmp_path / "a.mp3", CLEAN).read_bytes()
-    assert len(read_audio(content * 2, RATE)) == pytest.approx(2 * len(CLEAN), abs=0.3 * RATE)
+@pytest.mark.parametrize(("rate", "channels"), [(RATE, 1), (RATE, 2), (44100, 1)])
+def test_joined_mp3s_are_read_to_the_end(tmp_path, rate, channels):
+    second = np.tile(tones(SCALE, rate=rate)[:, None], channels)
+    parts = write_audio(tmp_path / "a.mp3", CLEAN), write_audio(tmp_path / "b.mp3", second, rate)
+    samples = read_audio(b"".join(part.read_bytes() for part in parts), RATE)
+    assert len(samples) == pytest.approx(2 * len(CLEAN), abs=0.3 * RATE)
+    assert samples[-len(CLEAN) :].std() > 0.8 * CLEAN.std()
 
 
-def test_hidden_files_are_not_recordings(tmp_path):
+def test_hidden_files_and_folders_with_a_suffix_are_not_recordings(tmp_path):
+    (tmp_path / "Album.flac").mkdir()
     for name in ("a.WAV", "._a.wav", "notes.txt"):
         (tmp_path / name).touch()
     assert audio_files(tmp_path) == [tmp_path / "a.WAV"]
