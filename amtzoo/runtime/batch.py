@@ -124,6 +124,8 @@ class Batch:
             write(result, job.target, replace(self.saving, audio=job.source))
         except AmtzooError as error:
             return job.failed(error)
+        except Exception as error:  # One odd recording must not end an archive, on every resume.
+            return job.failed(repr(error))
         return replace(job, notes=len(result.notes))
 
 

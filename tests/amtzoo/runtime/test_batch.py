@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from amtzoo import AmtzooError, Batch, Transcription
+from amtzoo.formats import WRITERS
 from sounds import SCALE, assert_same_notes, tones, write_audio
 
 NAMES = ["a.wav", "b/c.flac", "b/d/e.wav"]
@@ -62,6 +63,12 @@ def test_failures_are_named_and_stop_nothing(archive):
     assert [job.source.name for job in jobs if job.error] == ["bad.mp3", "empty", "missing.wav"]
     assert all(job.source.name in job.error for job in jobs if job.error)
     assert [job.notes for job in jobs if not job.error] == [1, 2, 3]
+
+
+def test_a_fault_in_a_writer_stops_nothing(archive, monkeypatch):
+    monkeypatch.setitem(WRITERS, "third", lambda result, file, options: result.notes[2])
+    jobs = Batch(format="third").run("in")
+    assert ["IndexError" in (job.error or "") for job in jobs] == [True, True, False]
 
 
 def test_no_output_replaces_a_recording(archive):
