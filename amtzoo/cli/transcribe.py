@@ -73,7 +73,8 @@ def transcribe(
         tuning=tuning,
     )
     saving = SaveOptions(tempo, metre, upbeat, quantise)
-    if reference and (format.lower().lstrip(".") != "png" or not path_of(inputs[0]) or inputs[1:]):
+    format = formats.suffix_of(format)
+    if reference and (format != "png" or not path_of(inputs[0]) or inputs[1:]):
         raise AmtzooError("--reference takes --format png and one recording")
     if "-" in inputs:
         if saving != SaveOptions():
@@ -82,6 +83,8 @@ def transcribe(
             raise AmtzooError("- prints JSON lines: it takes no other input, format or destination")
         _print_live(load(model, threads=threads, device=device), options, starts)
         return
+    if starts:
+        raise AmtzooError("--starts goes with -, which reads a pipe")
     if overwrite and resume:
         raise AmtzooError("choose one of --overwrite and --resume")
     batch = Batch(

@@ -43,6 +43,11 @@ WRITERS: dict[str, Writer | str] = {
 """A format that needs an extra is the name of its module, which is imported on first use."""
 
 
+def suffix_of(name: str) -> str:
+    """A format's name as the tables here spell it: ".MID" is "mid"."""
+    return name.lower().removeprefix(".")
+
+
 def format_named(name: str) -> Writer:
     """The writer for this suffix, in any letter case. Fails if its extra is not installed."""
     found = _look_up(name, WRITERS)
@@ -81,6 +86,6 @@ def protect(recording: Path | None, target: Path) -> None:
 
 
 def _look_up(suffix: str, known: dict[str, T]) -> T:
-    if found := known.get(suffix.lower().removeprefix(".")):
+    if found := known.get(suffix_of(suffix)):
         return found
     raise DataError(f"unknown format {suffix!r}: choose from {', '.join(known)}")

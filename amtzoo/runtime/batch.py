@@ -14,7 +14,7 @@ from uuid import uuid4
 from amtzoo import registry
 from amtzoo.audio import Progress
 from amtzoo.errors import AmtzooError, needs_extra
-from amtzoo.formats import format_named, write
+from amtzoo.formats import format_named, suffix_of, write
 from amtzoo.formats.options import SaveOptions
 from amtzoo.runtime.graph import Device
 from amtzoo.runtime.model import Model, load
@@ -52,8 +52,7 @@ class Batch:
         """
         format_named(self.format)
         output_dir = None if self.output_dir is None else Path(self.output_dir)
-        suffix = self.format.lower().lstrip(".")
-        jobs = plan([Path(each) for each in inputs], output_dir, suffix, self.existing)
+        jobs = plan(list(map(Path, inputs)), output_dir, suffix_of(self.format), self.existing)
         settled = [job for job in jobs if job.skipped or job.error]
         pending = [job for job in jobs if not (job.skipped or job.error)]
         work = self._on_cluster(pending) if self.scheduler else self._on_threads(pending, progress)

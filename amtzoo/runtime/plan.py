@@ -8,6 +8,7 @@ from typing import Literal, get_args
 
 from amtzoo.audio import audio_files
 from amtzoo.errors import AmtzooError
+from amtzoo.formats import WRITERS, suffix_of
 
 Existing = Literal["refuse", "skip", "replace"]
 
@@ -35,6 +36,8 @@ def plan(
     """A job for each recording, once. Those that must not run are already skipped or failed."""
     if existing not in get_args(Existing):
         raise AmtzooError(f"existing must be one of {get_args(Existing)}, not {existing!r}")
+    if output_dir and _names_a_file(output_dir):
+        raise AmtzooError(f"outputs go in a folder, and {output_dir} names a file")
     jobs: dict[tuple[str, str], Job] = {}
     for each in inputs:
         for job in _jobs(each, output_dir, suffix, alone=len(inputs) == 1):
@@ -69,6 +72,12 @@ def _jobs(path: Path, output_dir: Path | None, suffix: str, alone: bool) -> list
             sources = [source for source in sources if not source.is_relative_to(outputs)]
     jobs = [Job(each, tree / each.relative_to(path).with_suffix(f".{suffix}")) for each in sources]
     return jobs or [Job(path, tree).failed("it holds no recordings")]
+
+
+def _names_a_file(path: Path) -> bool:
+    if os.path.exists(path):  # noqa: PTH110 - never raises
+        return not path.is_dir()
+    return suffix_of(path.suffix) in WRITERS
 
 
 def _key(path: Path) -> str:

@@ -56,6 +56,9 @@ def test_a_resumed_run_sums_up_at_the_end(cli, tmp_path):
         ["-", "-f", "tsv"],
         ["a.wav", "--resume", "--overwrite"],
         ["a.wav", "--end=0"],
+        ["a.wav", "--starts"],
+        ["a.wav", "-o", "a.mid"],
+        ["a.wav", "-o", __file__],
     ],
 )
 def test_options_that_contradict_each_other_get_one_line(cli, arguments):
