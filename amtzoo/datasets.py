@@ -13,9 +13,11 @@ from amtzoo.registry.protocols import Piece
 PLAIN_LAYOUT = "folder"
 
 
-def find_pieces(root: Path, layout: str | None = None, split: str | None = None) -> Sequence[Piece]:
+def find_pieces(
+    root: Path | str, layout: str | None = None, split: str | None = None
+) -> Sequence[Piece]:
     """The pieces under `root`. With no `layout`, the one that recognises the folder is used."""
-    if not root.is_dir():
+    if not (root := Path(root)).is_dir():
         raise DataError(f"there is no folder {root}")
     known = (name for name in registry.datasets.names() if _recognises(name, root))
     layout = layout or next(known, PLAIN_LAYOUT)

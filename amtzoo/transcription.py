@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
     from amtzoo.formats.picture import Picture
 
+Reference = Performance | str | os.PathLike[str] | None
+"""The right notes, or a file that holds them."""
+
 
 @dataclass(frozen=True)
 class Transcription(Performance):
@@ -45,7 +48,7 @@ class Transcription(Performance):
         metre: str | None = None,
         upbeat: float | None = None,
         quantise: bool = False,
-        reference: Performance | None = None,
+        reference: Reference = None,
         audio: Source | None = None,
         sample_rate: float | None = None,
     ) -> None:
@@ -58,7 +61,7 @@ class Transcription(Performance):
         """
         formats.protect(self.recording, Path(path))
         audio = self.recording if audio is None else audio
-        options = SaveOptions(tempo, metre, upbeat, quantise, audio, sample_rate, reference)
+        options = SaveOptions(tempo, metre, upbeat, quantise, audio, sample_rate, _read(reference))
         formats.write(self, Path(path), options)
 
     def grid(self, *, metre: str | None = None, upbeat: float | None = None) -> Grid:
@@ -73,7 +76,7 @@ class Transcription(Performance):
 
     def plot(
         self,
-        reference: Performance | None = None,
+        reference: Reference = None,
         *,
         audio: Source | None = None,
         sample_rate: float | None = None,
@@ -82,7 +85,8 @@ class Transcription(Performance):
         from amtzoo.formats.picture import draw
 
         audio = self.recording if audio is None else audio
-        return draw(self, SaveOptions(audio=audio, sample_rate=sample_rate, reference=reference))
+        options = SaveOptions(audio=audio, sample_rate=sample_rate, reference=_read(reference))
+        return draw(self, options)
 
     def _repr_png_(self) -> bytes | None:
         """A notebook shows the piano roll, or text if matplotlib or the recording is missing."""
@@ -90,3 +94,7 @@ class Transcription(Performance):
             return self.plot()._repr_png_()
         except AmtzooError:
             return None
+
+
+def _read(reference: Reference) -> Performance | None:
+    return formats.read(Path(reference)) if isinstance(reference, str | os.PathLike) else reference

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import BinaryIO
 
 from amtzoo import registry
-from amtzoo.audio import Conditioner, Progress, Samples, Source, read_blocks
+from amtzoo.audio import Conditioner, Progress, Samples, Source, is_pipe, read_blocks
 from amtzoo.errors import AmtzooError
 from amtzoo.files import path_of
 from amtzoo.notes import NoteStart
@@ -81,7 +81,7 @@ class Model:
 
     def follow(self, pipe: BinaryIO, *, options: Options = DEFAULTS) -> Iterator[Heard]:
         """The starts, notes and pedals of encoded audio, as it arrives."""
-        pipeline = self._pipeline(options, live=not pipe.seekable())
+        pipeline = self._pipeline(options, live=is_pipe(pipe))
         for block in read_blocks(pipe, options.rate(self.config.sample_rate)):
             yield from pipeline.advance([block])
             if pipeline.excerpt.finished:

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from amtzoo import Transcription
+from amtzoo import Note, Transcription
+from amtzoo.datasets import find_pieces
 from sounds import SCALE, assert_same_notes, tones, write_audio
 
 
@@ -64,6 +65,12 @@ def test_evaluate_scores_each_piece_and_the_mean(cli, take, tmp_path):
     assert report["mean"]["note"] == {"precision": 100, "recall": 75, "f1": 83.33}
     assert len(report["pieces"]) == 2
     assert "83.3" in cli("evaluate", "overtone-general", tmp_path).stdout.splitlines()[-1]
+
+
+def test_the_library_takes_paths_as_text(model, take):
+    assert [piece.audio for piece in find_pieces(str(take.parent))] == [take]
+    notes = [event for event in model.follow(str(take)) if isinstance(event, Note)]
+    assert notes == model.transcribe(take).notes
 
 
 def test_evaluate_names_a_recording_without_labels(cli, take, tmp_path):

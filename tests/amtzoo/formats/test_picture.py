@@ -43,6 +43,12 @@ def test_each_reference_note_is_hit_once_at_most():
     assert [text.get_text() for text in legend.texts] == ["hits: 2", "misses: 1", "extras: 2"]
 
 
+def test_a_reference_may_be_a_path(tmp_path):
+    Transcription(SCALE).save(labels := tmp_path / "labels.tsv")
+    legend = Transcription(SCALE[:3]).plot(str(labels)).axes[0].get_legend()
+    assert [text.get_text() for text in legend.texts] == ["hits: 3", "misses: 5", "extras: 0"]
+
+
 def test_a_notebook_shows_a_result_over_its_recording(model, tmp_path):
     result = model.transcribe(write_audio(tmp_path / "a.wav", tones(SCALE)))
     assert result.plot().axes[0].images
