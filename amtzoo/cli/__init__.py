@@ -2,6 +2,8 @@
 
 import logging
 import os
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -37,6 +39,21 @@ app.command()(render)
 app.command()(export)
 app.command("import")(import_)
 app.command()(publish)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"amtzoo {version('amtzoo')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

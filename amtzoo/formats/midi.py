@@ -147,7 +147,8 @@ def decode(content: bytes) -> Performance:
         with warnings.catch_warnings(action="ignore"):
             midi = pretty_midi.PrettyMIDI(io.BytesIO(content))
     except Exception as error:  # The parser raises half a dozen built-in types.
-        raise DataError(f"it is not a whole MIDI file ({error or 'it ends early'})") from error
+        cause = str(error) or "it ends early"
+        raise DataError(f"it is not a whole MIDI file ({cause})") from error
     tracks = [track for track in midi.instruments if not track.is_drum]
     notes = [
         Note(float(note.start), float(note.end), int(note.pitch), int(note.velocity))

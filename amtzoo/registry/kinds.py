@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from amtzoo.errors import PluginError
+from amtzoo.errors import MissingExtraError, PluginError
 from amtzoo.registry.discovery import Plugin, plugins
 
 T = TypeVar("T")
@@ -52,5 +52,7 @@ def import_reference(reference: str) -> Any:
     """The object behind "module:attribute"."""
     try:
         return pkgutil.resolve_name(reference)
+    except MissingExtraError:
+        raise
     except Exception as error:
         raise PluginError(f"cannot load {reference}: {type(error).__name__}: {error}") from error

@@ -1,4 +1,6 @@
 import json
+import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -49,6 +51,23 @@ def test_an_error_is_one_line(cli, take):
     assert result.returncode == 1
     assert result.stderr.count("\n") == 1
     assert "overtone-general" in result.stderr
+
+
+def test_a_midi_file_that_ends_early_is_named(cli, take, tmp_path):
+    (tmp_path / "cut.mid").write_bytes(b"MThd")
+    result = cli("transcribe", take, "-f", "png", "--reference", tmp_path / "cut.mid")
+    assert result.stderr.endswith("cut.mid: it is not a whole MIDI file (it ends early)\n")
+
+
+def test_evaluate_names_its_missing_extra_and_nothing_else(cli, tmp_path, monkeypatch):
+    monkeypatch.delitem(sys.modules, "amtzoo_standard.evaluators", raising=False)
+    monkeypatch.setitem(sys.modules, "mir_eval", None)
+    result = cli("evaluate", "overtone-general", tmp_path, "--evaluator", "note")
+    assert result.stderr.startswith("amtzoo: mir_eval")
+
+
+def test_version(cli):
+    assert cli("--version").stdout == f"amtzoo {version('amtzoo')}\n"
 
 
 def test_list_info_and_plugins(cli):
