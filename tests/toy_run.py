@@ -18,11 +18,11 @@ from amtzoo.training.recipe import Data, Recipe, Recorded, Schedule
 def prepare(data, output, **schedule):
     """A trainer, and the state from which it goes on. Every step is checkpointed."""
     recipe = Recipe(
-        "toy",
-        Component("harmonic"),
-        Component("overtone", {"width": 16, "blocks": 1}),
-        Data(labelled=[Recorded(data)], seconds=0.3, batch=2, effects=0),
-        Schedule(**{"checkpoint_minutes": 1e-9, "precision": "float32", **schedule}),
+        name="toy",
+        frontend=Component("harmonic"),
+        transcriber=Component("overtone", {"width": 16, "blocks": 1}),
+        data=Data(labelled=[Recorded(data)], seconds=0.3, batch=2, effects=0),
+        schedule=Schedule(**{"checkpoint_minutes": 1e-9, "precision": "float32", **schedule}),
     )
     state = Checkpoint.read(output) if Checkpoint.path_in(output).exists() else Checkpoint(recipe)
     state.recipe = recipe

@@ -31,6 +31,8 @@ from amtzoo.training.validation import Validation
 
 BEFORE, RETUNED, TRAINED = "before", "new thresholds", "fine-tuned"
 MUON_TO_ADAM = 5
+GENTLE_VAT = Component("vat", {"epsilon": 0.2})
+"""The nudge of the shipped recipes that start from trained weights: a tenth of the paper's."""
 EVALUATORS = ("note", "note-offset", "frame")
 
 Folder = str | os.PathLike[str]
@@ -75,7 +77,8 @@ def finetune(
     The same call resumes a run. Of several processes, only the main one returns an outcome.
     """
     base = find_model(model)
-    if not (base.config.frontend and {GRAPH, WEIGHTS} <= base.config.files.keys()):
+    has_network = base.config.task == "notes" and base.config.frontend
+    if not (has_network and {GRAPH, WEIGHTS} <= base.config.files.keys()):
         raise TrainingError(f"{base.name} was not trained by gradient, so it cannot be fine-tuned")
     if steps < 1 or not learning_rate > 0:
         raise TrainingError("the steps and the learning rate must be above 0")
@@ -92,18 +95,18 @@ def finetune(
         for role, part in division._asdict().items()
     )
     recipe = Recipe(
-        name,
-        base.config.frontend,
-        base.config.transcriber,
-        Data(
+        name=name,
+        frontend=base.config.frontend,
+        transcriber=base.config.transcriber,
+        data=Data(
             labelled=[training],
             unlabelled=[_unheard(Path(unlabelled).absolute(), division)] if unlabelled else [],
             batch=4,
             unlabelled_batch=4,
             effects=0.5,
         ),
-        Schedule(steps=steps, checkpoint_minutes=0.5),
-        trainer=Component("vat" if unlabelled else "supervised"),
+        schedule=Schedule(steps=steps, checkpoint_minutes=0.5),
+        trainer=GENTLE_VAT if unlabelled else Component("supervised"),
         optimiser=Optimiser("muon", learning_rate, MUON_TO_ADAM * learning_rate, warmup=10),
         start_from=base.address,
         graph=base.config.precision,

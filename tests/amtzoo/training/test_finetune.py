@@ -101,10 +101,8 @@ def test_training_that_harms_is_thrown_away(cli, taught, data, tmp_path):
     assert ModelFolder.open(tmp_path).read(WEIGHTS) == taught.folder.read(WEIGHTS)
     recipe = recipe_of(tmp_path)
     unlabelled = [piece.name for piece in chosen_pieces(recipe.data.unlabelled[0])]
-    assert (recipe.trainer.name, unlabelled) == (
-        "vat",
-        ["bourree.wav", "courante.wav", "double.wav"],
-    )
+    assert unlabelled == ["bourree.wav", "courante.wav", "double.wav"]
+    assert recipe.trainer == Component("vat", {"epsilon": 0.2})
 
 
 def test_a_run_does_not_resume_on_other_labels(untaught, taught, data, tmp_path):
