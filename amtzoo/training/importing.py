@@ -1,5 +1,6 @@
 """Turning the checkpoints of other people's code into model folders."""
 
+import logging
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import torch
 from msgspec.structs import replace
 
 from amtzoo import registry
-from amtzoo.errors import ModelError
+from amtzoo.errors import ModelError, PluginError
 from amtzoo.store.folder import ModelFolder
 from amtzoo.training.assembly import TorchModel
 from amtzoo.training.export import write_model
@@ -24,7 +25,12 @@ def import_checkpoint(path: Path, output: Path) -> ModelFolder:
     checkpoint = _read(path)
     layouts = registry.importers.names()
     for layout in layouts:
-        if model := registry.importers.get(layout)(checkpoint):
+        try:
+            importer = registry.importers.get(layout)
+        except PluginError as error:
+            logging.getLogger("amtzoo").warning("importer %s was skipped: %s", layout, error)
+            continue
+        if model := importer(checkpoint):
             about = replace(
                 model.config.about,
                 summary=f"Imported from {path.name}, a checkpoint in the {layout} layout.",

@@ -36,3 +36,11 @@ def test_a_folder_in_use_is_left_alone(tmp_path):
     torch.save({}, tmp_path / "weights.pt")
     with pytest.raises(AmtzooError, match="is in use"):
         import_checkpoint(tmp_path / "weights.pt", tmp_path)
+
+
+def test_a_broken_importer_does_not_stop_the_others(install, caplog, tmp_path):
+    install("broken", "@hookimpl\ndef amtzoo_importers(): return {'aaa': 'not_installed:read'}")
+    torch.save({"onset_stack.0.cnn.0.weight": torch.ones(1, 1, 3, 3)}, tmp_path / "weights.pt")
+    with pytest.raises(AmtzooError, match="the Onsets and Frames checkpoint has no weights under"):
+        import_checkpoint(tmp_path / "weights.pt", tmp_path / "model")
+    assert "importer aaa was skipped" in caplog.text
