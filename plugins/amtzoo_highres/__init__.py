@@ -1,12 +1,12 @@
 """High-resolution piano transcription (Kong et al. 2021; Ou et al. 2022)."""
 
-from pathlib import Path
-
 from amtzoo import hookimpl
+from amtzoo.registry.bundled import bundled_models, bundled_recipes
 from amtzoo.registry.protocols import Transcriber
 from amtzoo.runtime.decoding import NoteDecoder
 
-HERE = Path(__file__).parent
+amtzoo_models = bundled_models(__file__)
+amtzoo_recipes = bundled_recipes(__file__)
 
 highres = Transcriber("amtzoo_highres.network:HighRes", NoteDecoder)
 
@@ -19,13 +19,3 @@ def amtzoo_transcribers() -> dict[str, str]:
 @hookimpl
 def amtzoo_importers() -> dict[str, str]:
     return {"kong": "amtzoo_highres.importer:import_kong"}
-
-
-@hookimpl
-def amtzoo_models() -> dict[str, Path]:
-    return {folder.name: folder for folder in HERE.glob("models/*")}
-
-
-@hookimpl
-def amtzoo_recipes() -> dict[str, Path]:
-    return {recipe.stem: recipe for recipe in HERE.glob("recipes/*.toml")}

@@ -1,22 +1,12 @@
 """Learned analytic filterbanks (Cwitkowitz, Heydari and Duan 2022)."""
 
-from pathlib import Path
-
 from amtzoo import hookimpl
+from amtzoo.registry.bundled import bundled_models, bundled_recipes
 
-HERE = Path(__file__).parent
+amtzoo_models = bundled_models(__file__)
+amtzoo_recipes = bundled_recipes(__file__)
 
 
 @hookimpl
 def amtzoo_frontends() -> dict[str, str]:
     return {"hilbert": "amtzoo_hilbert.frontend:Hilbert"}
-
-
-@hookimpl
-def amtzoo_models() -> dict[str, Path]:
-    return {folder.name: folder for folder in HERE.glob("models/*")}
-
-
-@hookimpl
-def amtzoo_recipes() -> dict[str, Path]:
-    return {recipe.stem: recipe for recipe in HERE.glob("recipes/*.toml")}

@@ -1,12 +1,12 @@
 """Onsets and Frames (Hawthorne et al. 2018, 2019)."""
 
-from pathlib import Path
-
 from amtzoo import hookimpl
+from amtzoo.registry.bundled import bundled_models, bundled_recipes
 from amtzoo.registry.protocols import Transcriber
 from amtzoo.runtime.decoding import NoteDecoder
 
-HERE = Path(__file__).parent
+amtzoo_models = bundled_models(__file__)
+amtzoo_recipes = bundled_recipes(__file__)
 
 onsets_frames = Transcriber("amtzoo_onsets_frames.network:OnsetsAndFrames", NoteDecoder)
 
@@ -19,13 +19,3 @@ def amtzoo_transcribers() -> dict[str, str]:
 @hookimpl
 def amtzoo_importers() -> dict[str, str]:
     return {"onsets-frames": "amtzoo_onsets_frames.importer:import_kim"}
-
-
-@hookimpl
-def amtzoo_models() -> dict[str, Path]:
-    return {folder.name: folder for folder in HERE.glob("models/*")}
-
-
-@hookimpl
-def amtzoo_recipes() -> dict[str, Path]:
-    return {recipe.stem: recipe for recipe in HERE.glob("recipes/*.toml")}

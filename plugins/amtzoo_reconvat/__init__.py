@@ -1,12 +1,12 @@
 """ReconVAT (Cheuk, Herremans and Su 2021), and its multi-instrument U-net baseline."""
 
-from pathlib import Path
-
 from amtzoo import hookimpl
+from amtzoo.registry.bundled import bundled_models, bundled_recipes
 from amtzoo.registry.protocols import Transcriber
 from amtzoo.runtime.decoding import NoteDecoder
 
-HERE = Path(__file__).parent
+amtzoo_models = bundled_models(__file__)
+amtzoo_recipes = bundled_recipes(__file__)
 
 reconvat = Transcriber("amtzoo_reconvat.network:AttentiveUNet", NoteDecoder)
 baseline = Transcriber("amtzoo_reconvat.multi_unet:MultiUNet", NoteDecoder)
@@ -25,13 +25,3 @@ def amtzoo_trainers() -> dict[str, str]:
 @hookimpl
 def amtzoo_importers() -> dict[str, str]:
     return {"reconvat": "amtzoo_reconvat.importer:import_reconvat"}
-
-
-@hookimpl
-def amtzoo_models() -> dict[str, Path]:
-    return {folder.name: folder for folder in HERE.glob("models/*")}
-
-
-@hookimpl
-def amtzoo_recipes() -> dict[str, Path]:
-    return {recipe.stem: recipe for recipe in HERE.glob("recipes/*.toml")}

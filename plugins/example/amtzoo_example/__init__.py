@@ -1,12 +1,12 @@
 """One plugin of each kind. Every amtzoo command imports this module, so it is kept light."""
 
-from pathlib import Path
-
 from amtzoo import hookimpl
+from amtzoo.registry.bundled import bundled_models, bundled_recipes
 from amtzoo.registry.protocols import Transcriber
 from amtzoo.runtime.decoding import NoteDecoder
 
-HERE = Path(__file__).parent
+amtzoo_models = bundled_models(__file__)
+amtzoo_recipes = bundled_recipes(__file__)
 
 comb = Transcriber(network="amtzoo_example.network:Comb", decoder=NoteDecoder)
 
@@ -24,16 +24,6 @@ def amtzoo_transcribers() -> dict[str, str]:
 @hookimpl
 def amtzoo_trainers() -> dict[str, str]:
     return {"steady": "amtzoo_example.trainer:Steady"}
-
-
-@hookimpl
-def amtzoo_recipes() -> dict[str, Path]:
-    return {"example-comb": HERE / "recipes" / "example-comb.toml"}
-
-
-@hookimpl
-def amtzoo_models() -> dict[str, Path]:
-    return {config.parent.name: config.parent for config in HERE.glob("models/*/config.json")}
 
 
 @hookimpl

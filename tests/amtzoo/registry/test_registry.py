@@ -53,3 +53,19 @@ def test_a_dangling_reference_is_a_clear_error(install):
 def test_an_unknown_name_suggests_near_ones():
     with pytest.raises(AmtzooError, match="did you mean overtone-general"):
         amtzoo.load("Overtone_genral")
+
+
+def test_bundled_hooks_offer_models_and_recipes_but_no_stray_file(install, tmp_path):
+    for file in ("models/harp/config.json", "models/.DS_Store", "recipes/harp.toml", "recipes/a"):
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / file).touch()
+    source = f"""
+        from amtzoo.registry.bundled import bundled_models, bundled_recipes
+        amtzoo_models = bundled_models({str(tmp_path / "__init__.py")!r})
+        amtzoo_recipes = bundled_recipes({str(tmp_path / "__init__.py")!r})
+    """
+    install("guest", source)
+    assert registry.models.owner("harp").offers == {
+        "models": {"harp": tmp_path / "models/harp"},
+        "recipes": {"harp": tmp_path / "recipes/harp.toml"},
+    }
