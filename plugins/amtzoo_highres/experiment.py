@@ -7,16 +7,10 @@ pair compares all four subtasks.
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
 
-import typer
-from typer import Option
-
-from amtzoo.cli.terminal import plain_errors, print_table
-from amtzoo.cli.train import training_progress
-from amtzoo.store.folder import ModelFolder
+from amtzoo.cli.experiment import Folders, run_experiment
+from amtzoo.cli.terminal import print_table
 from amtzoo.training.recipe import Recipe, read_recipe
-from amtzoo.training.runs import train_all
 
 WARM_START = "highres-warm-start"
 KINDS = ("gru", "transformer")
@@ -51,7 +45,7 @@ def recipes(data: Path, work: Path, steps: int = STEPS) -> list[Recipe]:
     return [variant(WARM_START, steps * 3 // 2, {}), *runs]
 
 
-def compare(folders: Mapping[str, ModelFolder]) -> list[list[str]]:
+def table(folders: Folders) -> list[list[str]]:
     """A row for each dataset and measure, with a figure for each kind."""
     scores = [folders[f"highres-{kind}"].config.scores for kind in KINDS]
     return [
@@ -62,17 +56,10 @@ def compare(folders: Mapping[str, ModelFolder]) -> list[list[str]]:
     ]
 
 
-def main(
-    data: Annotated[Path, Option(help="The material of docs/data.md.")],
-    work: Annotated[Path, Option(help="Where the runs are kept, and resumed from.")],
-    steps: Annotated[int, Option(min=1, help="For each kind.")] = STEPS,
-) -> None:
+def show(folders: Folders, work: Path) -> None:
     """Compare GRU and Transformer branches at equal steps. Figures are in percent."""
-    with training_progress("experiment") as report:
-        folders = train_all(recipes(data, work, steps), work, report)
-    print_table(["data", "branch", "measure", *KINDS], compare(folders))
+    print_table(["data", "branch", "measure", *KINDS], table(folders))
 
 
 if __name__ == "__main__":
-    with plain_errors():
-        typer.run(main)
+    run_experiment(recipes, show, STEPS)

@@ -6,15 +6,11 @@ so that no frontend inherits a map of its own bins. All then train for equal ste
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
-
-from amtzoo.cli.terminal import print_table, run_command
-from amtzoo.cli.train import training_progress
+from amtzoo.cli.experiment import Folders, run_experiment
+from amtzoo.cli.terminal import print_table
 from amtzoo.store.folder import ModelFolder
 from amtzoo.training.recipe import Recipe, read_recipe
-from amtzoo.training.runs import train_all
 from amtzoo_hilbert.analysis import (
     frequency_response,
     learned_kernels,
@@ -79,16 +75,10 @@ def row(folder: ModelFolder) -> list[str]:
     return [*cells, *(f"{100 * share:.2f}" for share in shares)]
 
 
-def compare(
-    data: Annotated[Path, Option(help="The material of docs/data.md.")],
-    work: Annotated[Path, Option(help="Where the runs are kept, and resumed from.")],
-    steps: Annotated[int, Option(min=1, help="For each run.")] = STEPS,
-) -> None:
+def show(folders: Folders, work: Path) -> None:
     """Compare filterbanks with each other and with mel bands. Figures are in percent."""
-    with training_progress("experiment") as report:
-        folders = train_all(recipes(data, work, steps), work, report)
     print_table(HEADER, (row(folders[name]) for name in (MEL, *BANKS)))
 
 
 if __name__ == "__main__":
-    run_command(compare)
+    run_experiment(recipes, show, STEPS)

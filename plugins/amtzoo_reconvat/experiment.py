@@ -7,19 +7,15 @@ The labelled pieces are rendered strings. The unlabelled and the scored ones are
 from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean, stdev
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer import Option
-
+from amtzoo.cli.experiment import Folders, run_experiment
 from amtzoo.cli.terminal import print_table
-from amtzoo.cli.train import training_progress
 from amtzoo.errors import needs_extra
 from amtzoo.files import atomically
 from amtzoo.store.folder import ModelFolder
 from amtzoo.training.recipe import Recipe, read_recipe
 from amtzoo.training.rendering import render_pieces, write_piece
-from amtzoo.training.runs import train_all
 
 MATERIAL = "reconvat-strings"
 """The recipe whose sampler, unlabelled audio and validation set are used."""
@@ -41,8 +37,6 @@ BASELINES: dict[str, dict[str, Any]] = {
     "onsets-frames": {"width": 6, "offset": False, "velocity": False, "soft_targets": True},
 }
 MEASURES = ("note", "note-offset", "frame")
-
-Folders = Mapping[str, ModelFolder]
 
 
 def recipes(data: Path, work: Path, steps: int = STEPS) -> list[Recipe]:
@@ -111,17 +105,11 @@ def plot(folders: Folders, path: Path) -> None:
         figure.savefig(draft, dpi=150)
 
 
-def main(
-    data: Annotated[Path, Option(help="The material of docs/data.md.")],
-    work: Annotated[Path, Option(help="Where the runs are kept, and resumed from.")],
-    steps: Annotated[int, Option(min=1, help="For each run.")] = STEPS,
-) -> None:
+def show(folders: Folders, work: Path) -> None:
     """Compare supervised training, reconstruction, VAT and ReconVAT at equal steps."""
-    with training_progress("experiment") as report:
-        folders = train_all(recipes(data, work, steps), work, report)
     print_table(["labelled pieces", "method", *MEASURES], table(folders))
     plot(folders, work / "reconvat.png")
-    typer.echo(f"wrote {work / 'reconvat.png'}")
+    print(f"wrote {work / 'reconvat.png'}")
 
 
 def _render(data: Path, folder: Path) -> list[str]:
@@ -153,4 +141,4 @@ def _f1(run: ModelFolder, measure: str) -> float:
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    run_experiment(recipes, show, STEPS)

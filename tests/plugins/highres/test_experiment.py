@@ -56,7 +56,7 @@ def test_both_kinds_take_equal_steps_on_the_same_encoder(folders):
 
 
 def test_the_table_has_every_subtask(folders):
-    assert {row[1] for row in experiment.compare(folders)} == set(experiment.SUBTASKS)
+    assert {row[1] for row in experiment.table(folders)} == set(experiment.SUBTASKS)
 
 
 def test_the_transformer_recipe_keeps_all_but_the_velocity_branch(folders, piece, tmp_path):
