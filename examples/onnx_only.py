@@ -8,6 +8,7 @@ import os
 import sys
 import wave
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read as the runtime is imported.
@@ -108,6 +109,8 @@ def decode(rolls: dict[str, Array], thresholds: dict[str, float]) -> Iterator[Sp
 if __name__ == "__main__":
     if len(sys.argv) != 3:
         sys.exit(__doc__)
+    if not Path(sys.argv[1]).is_file():
+        sys.exit(f"there is no graph {sys.argv[1]}: name a model's model.onnx")
     try:
         found = transcribe(*sys.argv[1:])
     except (OSError, EOFError, wave.Error) as error:

@@ -25,6 +25,12 @@ def test_the_program_gives_the_librarys_notes_without_the_library(model, tmp_pat
     assert_agree(Transcription.read(tmp_path / "take.tsv"), model.transcribe(take))
 
 
+def test_a_missing_graph_is_named(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["onnx_only.py", "absent.onnx", "take.wav"])
+    with pytest.raises(SystemExit, match=r"no graph absent\.onnx"):
+        runpy.run_path(str(PROGRAM), run_name="__main__")
+
+
 @pytest.mark.parametrize("heads", HEADS, ids="+".join)
 def test_its_decoder_follows_every_rule(heads):
     rolls, thresholds, expected = random_rolls(heads)
