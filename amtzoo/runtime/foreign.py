@@ -4,13 +4,13 @@ from typing import Any, NoReturn
 
 from amtzoo import registry
 from amtzoo.audio import Progress, Source
-from amtzoo.errors import AmtzooError, MissingExtraError, ModelError
+from amtzoo.errors import MissingExtraError, ModelError
 from amtzoo.runtime.decoding import PLAIN_THRESHOLD
 from amtzoo.runtime.editor import Editor
+from amtzoo.runtime.excerpt import read_excerpt
 from amtzoo.runtime.model import Model
 from amtzoo.runtime.options import DEFAULTS, Options
 from amtzoo.runtime.scribe import gather
-from amtzoo.runtime.stream import read_excerpt
 from amtzoo.store.config import About, Component, Config, Window
 from amtzoo.transcription import Transcription
 
@@ -22,18 +22,11 @@ class ForeignModel(Model):
     """It takes a whole recording at once, so it has neither a stream nor activations."""
 
     def __init__(self, name: str, threads: int | None = None) -> None:
-        if threads is not None and threads < 1:
-            raise AmtzooError(f"threads must be 1 or more, not {threads}")
         adapter = registry.adapters.get(name)
         if not adapter.installed:
             raise MissingExtraError(f"{name} is not installed: run {adapter.install}")
-        try:
-            self._system = adapter.load(threads)
-        except ModuleNotFoundError as error:
-            raise MissingExtraError(f"{name} needs {error.name}: run {adapter.install}") from error
-        self.threads = 1  # A batch gives it one recording at a time.
         # Frames and thresholds are the system's own affair; the pedal's only says that it is heard.
-        self.config = Config(
+        config = Config(
             name=name,
             transcriber=Component(name),
             sample_rate=adapter.sample_rate,
@@ -43,6 +36,12 @@ class ForeignModel(Model):
             parameters=0,
             about=About(summary=adapter.summary, instruments=adapter.instruments),
         )
+        super().__init__(config, self._refuse, threads)
+        self.threads = 1  # A batch gives it one recording at a time.
+        try:
+            self._system = adapter.load(threads)
+        except ModuleNotFoundError as error:
+            raise MissingExtraError(f"{name} needs {error.name}: run {adapter.install}") from error
 
     def transcribe(
         self,

@@ -13,10 +13,11 @@ from amtzoo.notes import NoteStart
 from amtzoo.registry.protocols import Activations
 from amtzoo.runtime.analysis import Analysis
 from amtzoo.runtime.editor import Heard
+from amtzoo.runtime.excerpt import Excerpt, read_excerpt
 from amtzoo.runtime.graph import Device, Graph
 from amtzoo.runtime.options import DEFAULTS, Options
 from amtzoo.runtime.scribe import Scribe, gather
-from amtzoo.runtime.stream import Excerpt, Pipeline, Stream, read_excerpt
+from amtzoo.runtime.stream import Pipeline, Stream
 from amtzoo.runtime.windows import Engine, Windower, in_parallel, run_window
 from amtzoo.store.catalogue import DEFAULT_MODEL, ModelName, find_model
 from amtzoo.store.config import Config
@@ -40,7 +41,6 @@ class Model:
         self._engine = engine
         self.threads = threads or min(_usable_cores(), MAX_DEFAULT_THREADS)
         self._slots = threading.Semaphore(self.threads)
-        self._transcriber = registry.transcribers.get(config.transcriber.name)
 
     def transcribe(
         self,
@@ -97,7 +97,8 @@ class Model:
         self, activations: Iterable[Activations], duration: float, thresholds: Mapping[str, float]
     ) -> Transcription:
         """The notes in `duration` seconds of activations, under other thresholds."""
-        decoder = self._transcriber.decoder(self.config.frame_rate, thresholds)
+        transcriber = registry.transcribers.get(self.config.transcriber.name)
+        decoder = transcriber.decoder(self.config.frame_rate, thresholds)
         events = [event for stretch in activations for event in decoder.feed(stretch)]
         return gather([*events, *decoder.close(duration)])
 

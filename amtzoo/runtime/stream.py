@@ -4,54 +4,16 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from amtzoo.audio import Conditioner, Progress, Samples, Source, read_blocks
-from amtzoo.errors import AmtzooError, AudioError
+from amtzoo.audio import Conditioner, Samples
+from amtzoo.errors import AmtzooError
 from amtzoo.notes import Note, NoteStart, Pedal
 from amtzoo.registry.protocols import Activations
 from amtzoo.runtime.editor import Heard
-from amtzoo.runtime.options import Options
+from amtzoo.runtime.excerpt import Excerpt
 from amtzoo.runtime.scribe import Scribe
 from amtzoo.runtime.windows import Windower
-
-
-class Excerpt:
-    """Passes on what lies between the options' `start` and `end`, of samples at `rate` Hz."""
-
-    def __init__(self, options: Options, rate: float) -> None:
-        self._rate = rate
-        self._first, self._last = options.start * rate, options.end * rate
-        self._seen = 0
-
-    @property
-    def finished(self) -> bool:
-        return self._seen >= self._last
-
-    def cut(self, blocks: Iterable[Samples], last: bool) -> Iterator[Samples]:
-        """It reads no further than it must. `last` says that no more blocks will follow these."""
-        for block in blocks:
-            bounds = (bound - self._seen for bound in (self._first, self._last))
-            begin, stop = (round(min(max(bound, 0), len(block))) for bound in bounds)
-            self._seen += len(block)
-            yield block[begin:stop]
-            if self.finished:
-                return
-        if last and self._seen < self._first:
-            raise AudioError(f"the audio ends at {self._seen / self._rate:.1f} s, before start")
-
-
-def read_excerpt(
-    audio: Source,
-    sample_rate: float | None,
-    options: Options,
-    rate: float,
-    progress: Progress | None = None,
-) -> Samples:
-    """All that lies between the options' `start` and `end`, as mono at `rate` Hz."""
-    blocks = Excerpt(options, rate).cut(read_blocks(audio, rate, sample_rate, progress), last=True)
-    return np.concatenate([np.zeros(0, np.float32), *blocks])
 
 
 @dataclass(frozen=True)
