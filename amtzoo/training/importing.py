@@ -9,7 +9,7 @@ import torch
 from msgspec.structs import replace
 
 from amtzoo import registry
-from amtzoo.errors import ModelError, PluginError
+from amtzoo.errors import MissingExtraError, ModelError, PluginError
 from amtzoo.store.folder import ModelFolder
 from amtzoo.training.assembly import TorchModel
 from amtzoo.training.export import write_model
@@ -27,7 +27,7 @@ def import_checkpoint(path: Path, output: Path) -> ModelFolder:
     for layout in layouts:
         try:
             importer = registry.importers.get(layout)
-        except PluginError as error:
+        except (PluginError, MissingExtraError) as error:
             logging.getLogger("amtzoo").warning("importer %s was skipped: %s", layout, error)
             continue
         if model := importer(checkpoint):
