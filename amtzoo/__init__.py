@@ -7,6 +7,7 @@ from amtzoo.registry import hookimpl
 from amtzoo.runtime.batch import Batch
 from amtzoo.runtime.model import Model, load, transcribe
 from amtzoo.runtime.options import Options
+from amtzoo.runtime.recogniser import Guess
 from amtzoo.store.catalogue import list_models
 from amtzoo.store.publishing import publish
 from amtzoo.transcription import Transcription
@@ -14,6 +15,7 @@ from amtzoo.transcription import Transcription
 __all__ = [
     "AmtzooError",
     "Batch",
+    "Guess",
     "Model",
     "Note",
     "NoteStart",

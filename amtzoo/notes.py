@@ -74,8 +74,12 @@ class Performance:
 
     notes: Sequence[Note] = ()
     pedals: Sequence[Pedal] = ()
+    program: int = field(default=0, kw_only=True)
+    """The General MIDI instrument that plays them, counted from 0, which is the piano."""
 
     def __post_init__(self) -> None:
+        if self.program not in range(128):
+            raise DataError(f"a MIDI program is from 0 to 127, not {self.program}")
         object.__setattr__(self, "notes", sorted(self.notes, key=lambda n: (n.onset, n.pitch)))
         object.__setattr__(self, "pedals", sorted(self.pedals))
 
@@ -96,7 +100,7 @@ class Performance:
             spans = ((e, max(e.onset, start) - start, min(e.offset, end) - start) for e in events)
             return [replace(e, onset=onset, offset=off) for e, onset, off in spans if onset < off]
 
-        return Performance(cut(self.notes), cut(self.pedals))
+        return Performance(cut(self.notes), cut(self.pedals), program=self.program)
 
     def sustained(self) -> Self:
         """The same performance, with each note ending where its sound does."""

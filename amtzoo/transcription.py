@@ -29,12 +29,14 @@ class Transcription(Performance):
 
     recording: Path | None = field(default=None, compare=False)
     """The file that was transcribed. A picture or a .wav reads it again."""
+    choice: str = field(default="", compare=False)
+    """What the model "auto" heard and chose, in words."""
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Self:
         """Read a .mid, .tsv, .csv or .json file."""
         performance = formats.read(Path(path))
-        return cls(performance.notes, performance.pedals)
+        return cls(performance.notes, performance.pedals, program=performance.program)
 
     def heard_in(self, audio: Source) -> Self:
         """The same notes, which remember `audio` if it is a file. They never hold its samples."""

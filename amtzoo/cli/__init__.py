@@ -10,6 +10,7 @@ import typer
 from amtzoo.cli.evaluate import evaluate
 from amtzoo.cli.export import export
 from amtzoo.cli.finetune import finetune
+from amtzoo.cli.identify import identify
 from amtzoo.cli.import_ import import_
 from amtzoo.cli.models import info, list_models
 from amtzoo.cli.new_plugin import new_plugin
@@ -28,6 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(transcribe)
+app.command()(identify)
 app.command("list")(list_models)
 app.command()(info)
 app.command()(plugins)

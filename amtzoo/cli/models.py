@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from amtzoo import registry
-from amtzoo.cli.terminal import complain, print_table
+from amtzoo.cli.terminal import complain, print_table, printable
 from amtzoo.errors import AmtzooError
 from amtzoo.store import catalogue
 from amtzoo.store.card import render_card
@@ -29,7 +29,7 @@ def info(
     folder = catalogue.find_model(model)
     address = model if folder.origin else None
     _, _, card = render_card(folder.config, address).partition("\n---\n")
-    typer.echo("\n".join(map(_printable, card.strip().split("\n"))))
+    typer.echo("\n".join(map(printable, card.strip().split("\n"))))
 
 
 def _row(model: ModelFolder | catalogue.Pin) -> list[str]:
@@ -43,7 +43,7 @@ def _row(model: ModelFolder | catalogue.Pin) -> list[str]:
         _scores(config),
         config.about.instruments,
     ]
-    return list(map(_printable, cells))
+    return list(map(printable, cells))
 
 
 def _adapter_rows() -> Iterator[list[str]]:
@@ -58,13 +58,10 @@ def _adapter_rows() -> Iterator[list[str]]:
 
 def _scores(config: Config) -> str:
     """By dataset, since a mean over different recordings would not compare two models."""
+    if config.task != "notes":
+        return ""
     return ", ".join(
         f"{dataset} {row['note']:.0f}" if "note" in row else f"{name} {row[name]:.0f}"
         for dataset, row in config.scores.items()
         for name in list(row)[:1]
     )
-
-
-def _printable(text: str) -> str:
-    """A stranger's text may not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)

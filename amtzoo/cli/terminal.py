@@ -32,6 +32,11 @@ def run_command(command: Callable[..., None]) -> None:
         app()
 
 
+def printable(text: str) -> str:
+    """A stranger's text may not steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Aligned columns, which are never cut short and survive a pipe."""
     lines = [header, *rows]

@@ -81,5 +81,6 @@ def announce(folder: ModelFolder) -> None:
             [dataset, *(f"{row[name]:.1f}" if name in row else "" for name in names)]
             for dataset, row in scores.items()
         )
-        print_table(["F1", *names], rows)
+        measure = "F1 or error (%)" if folder.config.task == "notes" else "% right"
+        print_table([measure, *names], rows)
     typer.echo(f"wrote {folder.path}")

@@ -28,7 +28,9 @@ def transcribe(
     inputs: Annotated[
         list[str], Argument(help="Audio or video files, folders of them, or - for a pipe.")
     ],
-    model: Annotated[str, Option("--model", "-m", help="A name or a folder.")] = DEFAULT_MODEL,
+    model: Annotated[
+        str, Option("--model", "-m", help="A name, a folder or auto.")
+    ] = DEFAULT_MODEL,
     format: Annotated[
         str, Option("--format", "-f", help="mid, tsv, csv, json, musicxml, png or wav.")
     ] = "mid",
@@ -118,8 +120,11 @@ def _write_all(batch: Batch, inputs: list[str]) -> None:
     def report(job: Job) -> None:
         ended.append(job)
         if job.notes is not None:
+            choice = f" ({job.choice})" if job.choice else ""
             # Left to itself, echo would find its way around the progress bar.
-            typer.echo(f"{typer.format_filename(job.target)}: {job.notes} notes", sys.stdout)
+            typer.echo(
+                f"{typer.format_filename(job.target)}: {job.notes} notes{choice}", sys.stdout
+            )
 
     try:
         with progress_bar(inputs[0] if len(inputs) == 1 else "Transcribing") as progress:

@@ -15,10 +15,13 @@ class _Header(msgspec.Struct):
 class _Document(_Header):
     notes: list[Note]
     pedals: list[Pedal] = []
+    program: int = 0
 
 
 def encode(performance: Performance) -> bytes:
-    document = _Document(FORMAT, list(performance.notes), list(performance.pedals))
+    document = _Document(
+        FORMAT, list(performance.notes), list(performance.pedals), performance.program
+    )
     return msgspec.json.encode(document, enc_hook=lambda numpy_scalar: numpy_scalar.item()) + b"\n"
 
 
@@ -29,4 +32,4 @@ def decode(content: bytes) -> Performance:
         document = msgspec.json.decode(content, type=_Document)
     except msgspec.DecodeError as error:
         raise DataError(str(error)) from error
-    return Performance(document.notes, document.pedals)
+    return Performance(document.notes, document.pedals, program=document.program)

@@ -39,7 +39,7 @@ def to_pretty_midi(performance: Performance, options: SaveOptions | None = None)
     import pretty_midi
 
     midi = pretty_midi.PrettyMIDI(mido_object=_sequence(performance, options or SaveOptions()))
-    midi.instruments = midi.instruments or [pretty_midi.Instrument(program=0)]
+    midi.instruments = midi.instruments or [pretty_midi.Instrument(performance.program)]
     return midi
 
 
@@ -105,7 +105,7 @@ def _played(performance: Performance, clock: _Clock) -> Iterator[Event]:
     channels = share_channels(sounds, bent) if any(bent) else [0] * len(notes)
 
     for channel in sorted({0, *channels}):
-        yield 0, "program_change", {"channel": channel, "program": 0}
+        yield 0, "program_change", {"channel": channel, "program": performance.program}
         controls = [(0, *pair) for pair in WHEEL_SETUP] if any(bent) else []
         for down, up in presses.astype(int).tolist():
             controls += [(down, SUSTAIN, 127), (max(up, down + 1), SUSTAIN, 0)]
@@ -163,7 +163,9 @@ def decode(content: bytes) -> Performance:
         if change.number == SUSTAIN
     ]
     moves.sort(key=lambda move: move[0])
-    return Performance(notes, list(_presses(moves, float(midi.get_end_time()))))
+    pedals = list(_presses(moves, float(midi.get_end_time())))
+    programs = {int(track.program) for track in tracks}
+    return Performance(notes, pedals, program=programs.pop() if len(programs) == 1 else 0)
 
 
 def _presses(moves: Iterable[tuple[float, int]], end: float) -> Iterator[Pedal]:

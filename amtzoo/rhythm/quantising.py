@@ -64,7 +64,7 @@ def quantise(performance: Performance, grid: Grid) -> Performance:
     presses = performance.pedal_table()
     presses += np.interp(presses, played[:, 0], onsets - played[:, 0])
     pedals = [Pedal(down, up) for down, up in presses.clip(min=0).tolist() if up > down]
-    return Performance(notes, pedals)
+    return Performance(notes, pedals, program=performance.program)
 
 
 def _in_beats(seconds: Table, grid: Grid) -> Table:

@@ -20,7 +20,7 @@ from amtzoo.runtime.graph import Device
 from amtzoo.runtime.model import Model, load
 from amtzoo.runtime.options import DEFAULTS, Options
 from amtzoo.runtime.plan import Existing, Job, plan
-from amtzoo.store.catalogue import DEFAULT_MODEL, ModelName
+from amtzoo.store.catalogue import AUTO, DEFAULT_MODEL, ModelName
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +95,8 @@ class Batch:
         with client:
             client.forward_logging("amtzoo")
             # Workers run in other folders.
-            is_folder = self.model not in registry.models.names() and Path(self.model).is_dir()
+            is_name = self.model in (AUTO, *registry.models.names())
+            is_folder = not is_name and Path(self.model).is_dir()
             batch = replace(self, model=Path(self.model).absolute()) if is_folder else self
             remote = [Job(job.source.absolute(), job.target.absolute()) for job in jobs]
             futures = client.map(batch._on_worker, remote, run=uuid4().hex)
@@ -108,7 +109,7 @@ class Batch:
                 except CancelledError as error:
                     raise AmtzooError(f"the scheduler {self.scheduler} was lost") from error
                 else:
-                    yield replace(local[future], notes=done.notes, error=done.error)
+                    yield replace(done, source=local[future].source, target=local[future].target)
 
     def _on_worker(self, job: Job, run: str) -> Job:
         """Outputs are written atomically, so it does no harm if a lost worker got half way."""
@@ -125,7 +126,7 @@ class Batch:
             return job.failed(error)
         except Exception as error:  # One odd recording must not end an archive, on every resume.
             return job.failed(repr(error))
-        return replace(job, notes=len(result.notes))
+        return replace(job, notes=len(result.notes), choice=result.choice)
 
 
 @lru_cache(maxsize=2)

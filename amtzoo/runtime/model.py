@@ -3,11 +3,11 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from amtzoo import registry
 from amtzoo.audio import Conditioner, Progress, Samples, Source, is_pipe, read_blocks
-from amtzoo.errors import AmtzooError
+from amtzoo.errors import AmtzooError, ModelError
 from amtzoo.files import path_of
 from amtzoo.notes import NoteStart
 from amtzoo.registry.protocols import Activations
@@ -19,10 +19,13 @@ from amtzoo.runtime.options import DEFAULTS, Options
 from amtzoo.runtime.scribe import Scribe, gather
 from amtzoo.runtime.stream import Pipeline, Stream
 from amtzoo.runtime.windows import Engine, Windower, in_parallel, run_window
-from amtzoo.store.catalogue import DEFAULT_MODEL, ModelName, find_model
+from amtzoo.store.catalogue import AUTO, DEFAULT_MODEL, DEFAULT_RECOGNISER, ModelName, find_model
 from amtzoo.store.config import Config
 from amtzoo.store.folder import GRAPH
 from amtzoo.transcription import Transcription
+
+if TYPE_CHECKING:
+    from amtzoo.runtime.recogniser import Guess
 
 MAX_DEFAULT_THREADS = 8
 """Each thread holds a window's activations, and one decoder cannot feed many more."""
@@ -58,6 +61,22 @@ class Model:
         pipeline = self._pipeline(options, live=False, starts=False)
         return gather(pipeline.advance(blocks, last=True)).heard_in(audio)
 
+    def identify(
+        self,
+        audio: Source,
+        sample_rate: float | None = None,
+        *,
+        options: Options = DEFAULTS,
+        progress: Progress | None = None,
+    ) -> "list[Guess]":
+        """A recogniser's instruments, the likeliest first; none for silence.
+
+        Of the `options`, it heeds `start`, `end` and `tuning`.
+        """
+        raise ModelError(
+            f"{self.config.name} finds notes and names no instruments: use {DEFAULT_RECOGNISER}"
+        )
+
     def analyse(
         self, audio: Source, sample_rate: float | None = None, *, options: Options = DEFAULTS
     ) -> Analysis:
@@ -91,7 +110,7 @@ class Model:
     def activations(self, samples: Samples) -> list[Activations]:
         """The network's outputs, window by window, for mono samples at the model's own rate."""
         windower = Windower(self.config.window, self.config.hop)
-        return list(self._run(windower.feed(samples) + windower.close()))
+        return list(self._run(windower.cut([samples])))
 
     def decode(
         self, activations: Iterable[Activations], duration: float, thresholds: Mapping[str, float]
@@ -124,7 +143,15 @@ def load(
 
         _check_cpu(model, device)
         return ForeignModel(model, threads)
+    if model == AUTO:
+        from amtzoo.runtime.auto import AutoModel  # Likewise.
+
+        return AutoModel(threads, device)
     folder = find_model(model)
+    if folder.config.task == "instrument":
+        from amtzoo.runtime.recogniser import Recogniser  # Likewise.
+
+        return Recogniser(folder.config, Graph(folder.read(GRAPH), device), threads)
     folder.require("transcriber")
     if engine := registry.transcribers.get(folder.config.transcriber.name).engine:
         _check_cpu(model, device)

@@ -23,6 +23,8 @@ class Job:
     """How many were written."""
     skipped: bool = False
     error: str | None = None
+    choice: str = ""
+    """What the model "auto" heard and chose."""
 
     def failed(self, cause: object) -> "Job":
         """This job, with an error that names its recording."""

@@ -44,14 +44,20 @@ class Windower:
         audio = np.concatenate(self._pending)
         self._pending = [audio[ready:]]
         self._pending_samples -= ready
-        return self._cut(audio[: ready + context])
+        return self._split(audio[: ready + context])
 
     def close(self) -> list[Samples]:
         """The windows that hold the ending, with silence after it. The last may be short."""
         silence = np.zeros(-self.samples_seen % self._hop + self._after, np.float32)
-        return self._cut(np.concatenate([*self._pending, silence]))
+        return self._split(np.concatenate([*self._pending, silence]))
 
-    def _cut(self, audio: Samples) -> list[Samples]:
+    def cut(self, blocks: Iterable[Samples]) -> Iterator[Samples]:
+        """Every window of a whole recording."""
+        for block in blocks:
+            yield from self.feed(block)
+        yield from self.close()
+
+    def _split(self, audio: Samples) -> list[Samples]:
         context = self._before + self._after
         starts = range(0, len(audio) - context, self._step)
         return [audio[start : start + self._step + context] for start in starts]

@@ -67,10 +67,14 @@ def _metadata(config: Config) -> str:
 
 def _use(config: Config, address: str | None) -> str:
     hint = "" if address else "  # or the path of this folder"
+    call = {
+        "notes": 'model.transcribe("take.m4a").save("take.mid")',
+        "instrument": 'print(model.identify("take.m4a")[0].name)',
+    }
     return (
         "```python\nimport amtzoo\n\n"
         f"model = amtzoo.load({json.dumps(address or config.name)}){hint}\n"
-        'model.transcribe("take.m4a").save("take.mid")\n```'
+        f"{call[config.task]}\n```"
     )
 
 
@@ -82,6 +86,12 @@ def _scores(config: Config) -> str:
         [dataset, *(f"{row[name]:.1f}" if name in row else "" for name in evaluators)]
         for dataset, row in config.scores.items()
     )
+    if config.task == "instrument":
+        return (
+            "Recordings of one instrument that were named rightly, in percent, from this folder's "
+            "graph. They were not fitted to, but they did guide the choice of settings.\n\n"
+            + markdown_table(["data", *evaluators], rows)
+        )
     return (
         "Mean F1 over pieces in percent (an error is in percent of its full scale), from this "
         "folder's graph. These recordings gave no gradient, but they did choose the thresholds.\n\n"

@@ -16,6 +16,9 @@ from amtzoo.store.config import Config
 from amtzoo.store.folder import ModelFolder
 
 DEFAULT_MODEL = "overtone-general"
+DEFAULT_RECOGNISER = "emssl-instruments"
+AUTO = "auto"
+"""What `load` takes for the model that chooses another for each recording."""
 PINS = Path(__file__).with_name("pins.json")
 """The short names that load from the Hub, whatever the plugins offer under them."""
 
@@ -39,6 +42,8 @@ def find_model(model: ModelName) -> ModelFolder:
         return _registered(model)
     if isinstance(model, str) and model in registry.adapters.names():
         raise ModelError(f"{model} is another project's system: it can only transcribe")
+    if model == AUTO:
+        raise ModelError(f"{AUTO} only chooses among the models that amtzoo list shows: name one")
     if Path(model).is_dir():
         return ModelFolder.open(Path(model))
     if isinstance(model, str) and Path(model).name == model:

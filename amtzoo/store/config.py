@@ -8,6 +8,7 @@ FORMAT = 1
 
 Positive = Annotated[int, Meta(gt=0)]
 Count = Annotated[int, Meta(ge=0)]
+Program = Annotated[int, Meta(ge=0, le=127)]
 FileName = Annotated[str, Meta(pattern=r"^\w[\w.-]*$")]
 
 
@@ -29,6 +30,14 @@ class Window(Struct, frozen=True):
     after: Count
     live: Positive | None = None
     """A shorter `size` for streams, if no frame depends on anything outside its own context."""
+
+
+class Instrument(Struct, frozen=True, forbid_unknown_fields=True):
+    """One of the classes that a recogniser tells apart."""
+
+    name: str
+    family: str = ""
+    program: Program | None = None
 
 
 class About(Struct, frozen=True):
@@ -58,7 +67,9 @@ class Training(Struct, frozen=True):
 class Config(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     name: str
-    task: Literal["notes"] = "notes"
+    task: Literal["notes", "instrument"] = "notes"
+    instruments: list[Instrument] = []
+    """What each column of a recogniser's likelihoods stands for."""
     transcriber: Component
     frontend: Component | None = None
     sample_rate: Positive

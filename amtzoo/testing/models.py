@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from amtzoo import registry
+from amtzoo.audio import Samples
 from amtzoo.errors import MissingExtraError, needs_extra
 from amtzoo.notes import Note, Performance
 from amtzoo.registry.hooks import PROJECT
@@ -54,11 +55,17 @@ def check_plugin(*names: str) -> None:
 
 
 def check_model(name: ModelName, notes: Sequence[Note] = SCALE) -> None:
-    """Its files are whole, it hears `notes`, and a stream or more threads change nothing."""
+    """Its files are whole, it hears `notes`, and a stream or more threads change nothing.
+
+    A recogniser must rank its instruments instead, whatever the level.
+    """
     folder = find_model(name)
     for file in folder.config.files:
         folder.read(file)
     model, audio = load(name, threads=1), tones(notes)
+    if folder.config.task == "instrument":
+        _check_ranking(model, load(name, threads=2), audio)
+        return
     found = _check_listening(model, notes).notes
     threaded = load(name, threads=2).transcribe(audio, RATE).notes
     insist(threaded == found, "two threads must give the notes of one")
@@ -114,6 +121,18 @@ def _check_listening(model: Model, notes: Sequence[Note]) -> Performance:
         f"it must hear plain tones, but its {len(found)} notes hold {heard} of {len(notes)}",
     )
     return result
+
+
+def _check_ranking(model: Model, threaded: Model, audio: Samples) -> None:
+    for samples in (0, 1, RATE // 2):
+        insist(not model.identify(np.zeros(samples), RATE), "silence must name no instrument")
+    guesses = model.identify(audio, RATE)
+    names = sorted(each.name for each in model.config.instruments)
+    insist(sorted(guess.name for guess in guesses) == names, "it must rank every instrument")
+    insist(np.isclose(sum(guess.share for guess in guesses), 1), "the shares must add up to 1")
+    insist(threaded.identify(audio, RATE) == guesses, "two threads must give the ranking of one")
+    quieter = model.identify(audio / 10, RATE)
+    insist(quieter[0].name == guesses[0].name, "the level must not change the instrument")
 
 
 def _alike(*both: Sequence[Note]) -> bool:

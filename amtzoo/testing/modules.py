@@ -130,8 +130,8 @@ def check_recipe(name: str) -> None:
     """It reads, and its frontend, transcriber and trainer take their settings. No data is read."""
     recipe = read_recipe(name)
     if is_fitter(recipe.trainer.name):
-        registry.transcribers.get(recipe.transcriber.name)
-        build_fitter(recipe.trainer)
+        if build_fitter(recipe.trainer)[0].task == "notes":
+            registry.transcribers.get(recipe.transcriber.name)
     else:
         TorchModel.build(recipe.name, recipe.frontend, recipe.transcriber).trainer(recipe.trainer)
 

@@ -49,6 +49,8 @@ class TorchModel:
     @classmethod
     def open(cls, folder: ModelFolder) -> Self:
         """With the weights of a model folder."""
+        if folder.config.task != "notes":
+            raise ModelError(f"{folder.name} names instruments, and has no network for notes")
         folder.require("transcriber", "frontend")
         config = folder.config
         model = cls(cls.build(config.name, config.frontend, config.transcriber).system, config)
