@@ -58,7 +58,7 @@ class Targets:
         return self.roll(self._velocity * (self.since_onset.abs() <= width))
 
 
-def peak(since: Tensor, width: float | None) -> Tensor:
+def peak(since: Tensor, width: float | None = None) -> Tensor:
     """1 where `since` rounds to 0; or a triangle that falls from 1 to 0 over `width`."""
     if width is None:
         return ((since > -0.5) & (since <= 0.5)).float()

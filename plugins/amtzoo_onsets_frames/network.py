@@ -10,13 +10,12 @@ from torch.nn import functional
 from amtzoo.errors import PluginError
 from amtzoo.notes import KEYS
 from amtzoo.store.config import Positive, Window
+from amtzoo.training.heads import RARE_EVENT, RARE_FRAME, key_head
 from amtzoo.training.modules import FeatureSpec, Network, Tensors
-from amtzoo.training.targets import Targets, masked_mean, peak
+from amtzoo.training.targets import Targets, centroid, masked_mean, peak, soft_peak
 
 POOLING = 4
 """How many bins a stack's two max-pools merge."""
-RARE_EVENT, RARE_FRAME = -5.0, -3.0
-"""The logits that the heads start from, since a key is mostly silent."""
 
 
 class OnsetsAndFrames(Network):
@@ -50,14 +49,14 @@ class OnsetsAndFrames(Network):
             return _Stack(spec, width, features, dropout)
 
         def detector() -> nn.Module:
-            return nn.Sequential(stack(), _BiLSTM(features, units), _head(2 * units, RARE_EVENT))
+            return nn.Sequential(stack(), _BiLSTM(features, units), key_head(2 * units, RARE_EVENT))
 
         self.events = nn.ModuleDict({name: detector() for name in ["onset"] + offset * ["offset"]})
         self.activation = nn.Sequential(stack(), nn.Linear(features, KEYS))
         self.frame = nn.Sequential(
-            _BiLSTM((len(self.events) + 1) * KEYS, units), _head(2 * units, RARE_FRAME)
+            _BiLSTM((len(self.events) + 1) * KEYS, units), key_head(2 * units, RARE_FRAME)
         )
-        self.velocity = nn.Sequential(stack(), _head(features, 0.5)) if velocity else None
+        self.velocity = nn.Sequential(stack(), key_head(features, 0.5)) if velocity else None
         self.window = Window(256, 64, 32)
         self.thresholds = {"onset": 0.5, "frame": 0.5}
 
@@ -73,16 +72,13 @@ class OnsetsAndFrames(Network):
     def activations(self, logits: Tensors) -> Tensors:
         """As in the paper, offsets serve only the frame head, and velocity is not squashed."""
         onset = logits["onset"].sigmoid()
-        rolls = {
-            "onset": onset,
-            "onset_shift": _centroid(onset),
-            "frame": logits["frame"].sigmoid(),
-        }
+        rolls = {"onset": onset, "onset_shift": centroid(onset), "frame": logits["frame"].sigmoid()}
         return rolls | ({"velocity": logits["velocity"].clamp(0, 1)} if self.velocity else {})
 
     def loss(self, logits: Tensors, targets: Targets) -> Tensors:
         since = {"onset": targets.since_onset, "offset": targets.since_offset}
-        rolls = {name: targets.roll(self._mark(since[name])) for name in self.events}
+        mark = soft_peak if self._soft_targets else peak
+        rolls = {name: targets.roll(mark(since[name])) for name in self.events}
         terms = {
             name: functional.binary_cross_entropy_with_logits(logits[name], roll)
             for name, roll in (rolls | {"frame": targets.frames()}).items()
@@ -91,10 +87,6 @@ class OnsetsAndFrames(Network):
             velocity = targets.velocities()
             terms["velocity"] = masked_mean((logits["velocity"] - velocity).square(), velocity > 0)
         return terms
-
-    def _mark(self, since: Tensor) -> Tensor:
-        """1 on the nearest frame. If soft, its neighbours put the centroid on the event itself."""
-        return (1.5 - since.abs()).clamp(0, 1) if self._soft_targets else peak(since, None)
 
 
 class _Stack(nn.Module):
@@ -136,16 +128,3 @@ class _BiLSTM(nn.Module):
 
 def _convolution(inputs: int, outputs: int) -> list[nn.Module]:
     return [nn.Conv2d(inputs, outputs, 3, padding=1), nn.BatchNorm2d(outputs), nn.ReLU()]
-
-
-def _head(features: int, bias: float) -> nn.Linear:
-    head = nn.Linear(features, KEYS)
-    nn.init.constant_(head.bias, bias)
-    return head
-
-
-def _centroid(roll: Tensor) -> Tensor:
-    """Where the weight of each frame and its two neighbours lies, in frames from -1 to 1."""
-    padded = functional.pad(roll, (0, 0, 1, 1))
-    before, after = padded[:, :-2], padded[:, 2:]
-    return (after - before) / (before + roll + after + 1e-3)

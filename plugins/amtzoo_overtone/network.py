@@ -10,7 +10,7 @@ from torch.nn import functional
 from amtzoo.notes import KEYS, LOWEST_PITCH, pitch_to_hz
 from amtzoo.store.config import Positive, Window
 from amtzoo.training.modules import FeatureSpec, Network, Tensors
-from amtzoo.training.targets import Targets, masked_mean
+from amtzoo.training.targets import Targets, masked_mean, soft_peak
 
 PARTIALS = (-19, -12, 0, 12, 19, 24, 28, 31, 34, 36, 38, 40)
 """Semitones from a key to its partials, and to the two notes of which it may be a partial."""
@@ -25,7 +25,6 @@ FRONTEND_FRAMES = 5
 HEAD_STARTS = (4, 3, 0)
 """Frames by which each of the harmonic frontend's windows ends sooner than the longest."""
 LIVE_FRAMES = 8
-ONSET_WIDTH = 1.5
 
 
 class Overtone(Network):
@@ -89,9 +88,9 @@ class Overtone(Network):
 
     def loss(self, logits: Tensors, targets: Targets) -> Tensors:
         rolls = {
-            "onset": _soft_peaks(targets.onsets(ONSET_WIDTH)),
+            "onset": targets.roll(soft_peak(targets.since_onset)),
             "frame": targets.frames(),
-            "offset": _soft_peaks(targets.offsets(ONSET_WIDTH)),
+            "offset": targets.roll(soft_peak(targets.since_offset)),
         }
         if self.pedal:
             rolls |= {"held": targets.held(), "pedal": targets.pedal()}
@@ -185,8 +184,3 @@ def _end_together(features: Tensor) -> Tensor:
     return torch.stack(
         [torch.cat([x[:, ahead:], *ahead * [x[:, -1:]]], 1) for x, ahead in pairs], 1
     )
-
-
-def _soft_peaks(triangles: Tensor) -> Tensor:
-    """Flatten the tips, so that the nearest frame is 1 wherever in it the event falls."""
-    return (triangles * 1.5).clamp(max=1)

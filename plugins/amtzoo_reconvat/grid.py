@@ -1,10 +1,9 @@
 """What both U-nets need around their grid of frames and bins."""
 
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from amtzoo.errors import PluginError
-from amtzoo.notes import KEYS
 from amtzoo.store.config import Window
 from amtzoo.training.modules import FeatureSpec
 
@@ -12,8 +11,6 @@ LEVELS = 4
 STRIDE = 2**LEVELS
 WINDOW = Window(size=20 * STRIDE, before=2 * STRIDE, after=2 * STRIDE)
 """Whole strides, so that every window meets the downsampling in the same phase."""
-RARE_ONSET, RARE_FRAME = -5.0, -3.0
-"""The logits that the heads start from, since a key is mostly silent."""
 
 
 def insist_enough_bins(spec: FeatureSpec, name: str) -> None:
@@ -28,9 +25,3 @@ def to_unit_range(features: Tensor, spec: FeatureSpec) -> Tensor:
 def to_whole_strides(grid: Tensor) -> Tensor:
     """Add empty frames to (batch, channels, frames, bins) until every level halves evenly."""
     return functional.pad(grid, (0, 0, 0, -grid.shape[2] % STRIDE))
-
-
-def key_head(inputs: int, bias: float) -> nn.Linear:
-    head = nn.Linear(inputs, KEYS)
-    nn.init.constant_(head.bias, bias)
-    return head

@@ -6,18 +6,12 @@ from torch.nn import functional
 
 from amtzoo.notes import KEYS
 from amtzoo.store.config import Positive
+from amtzoo.training.heads import RARE_EVENT, RARE_FRAME, key_head
 from amtzoo.training.modules import FeatureSpec, Network, Tensors
 from amtzoo.training.recipe import Amount
 from amtzoo.training.targets import Targets, centroid, soft_peak
 from amtzoo_reconvat.attention import TimeAttention
-from amtzoo_reconvat.grid import (
-    RARE_FRAME,
-    RARE_ONSET,
-    WINDOW,
-    insist_enough_bins,
-    key_head,
-    to_unit_range,
-)
+from amtzoo_reconvat.grid import WINDOW, insist_enough_bins, to_unit_range
 from amtzoo_reconvat.unet import UNet
 
 
@@ -46,7 +40,7 @@ class AttentiveUNet(Network):
         self.unet = UNet(spec.channels, 2 if onsets else 1, spec.bins, width)
         self.onset: nn.Linear | None = None
         if onsets:
-            self.onset, self.feature = key_head(spec.bins, RARE_ONSET), nn.Linear(spec.bins, KEYS)
+            self.onset, self.feature = key_head(spec.bins, RARE_EVENT), nn.Linear(spec.bins, KEYS)
             self.attention = TimeAttention(2 * KEYS, 6, head_size or 128)
         else:
             self.attention = TimeAttention(spec.bins, 4, head_size or 229)
