@@ -11,7 +11,7 @@ from amtzoo.errors import PluginError
 from amtzoo.store.config import Component
 from amtzoo.store.folder import ModelFolder
 from amtzoo.training.components import build_component
-from amtzoo.training.outputs import Report, insist_unused
+from amtzoo.training.outputs import Report, insist_one_process, insist_unused
 
 if TYPE_CHECKING:
     from amtzoo.training.recipe import Recipe
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 class Fitter(ABC):
     """Makes a whole model by itself. Its settings are the keyword-only arguments of `__init__`."""
+
+    task = "notes"
+    """Or "instrument", whose models need no transcriber from a plugin to run."""
 
     @abstractmethod
     def fit(self, recipe: "Recipe", output: Path, report: Report) -> ModelFolder:
@@ -41,5 +44,6 @@ def build_fitter(trainer: Component) -> tuple[Fitter, Component]:
 def fit(recipe: "Recipe", output: Path, report: Report = lambda *_: None) -> ModelFolder:
     """Run a recipe whose trainer is a `Fitter`. Such a run has no checkpoint."""
     fitter, trainer = build_fitter(recipe.trainer)
+    insist_one_process(f"the trainer {trainer.name!r}")
     insist_unused(output)
     return fitter.fit(replace(recipe, trainer=trainer), output, report)

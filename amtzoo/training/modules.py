@@ -103,6 +103,9 @@ class System(nn.Module):
 class Trainer(nn.Module, ABC):
     """Says what to minimise. Modules of its own are trained and checkpointed, but not shipped."""
 
+    ignores_unlabelled = False
+    """If so, a recipe that gives it unlabelled audio gets a warning."""
+
     def __init__(self, system: System) -> None:
         super().__init__()
         self.system = system

@@ -14,6 +14,8 @@ from amtzoo.errors import TrainingError
 from amtzoo.store.config import About, Component, Count, Positive
 from amtzoo.training.fitting import is_fitter
 
+COMPONENTS = {"frontend", "transcriber", "trainer"}
+
 Amount = Annotated[float, Meta(gt=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
@@ -124,7 +126,7 @@ def read_recipe(
         document = tomllib.loads(path.read_text("utf-8-sig"))
         for key, value in (changes or {}).items():
             _change(document, key, value)
-        for kind in document.keys() & {"frontend", "transcriber", "trainer"}:
+        for kind in document.keys() & COMPONENTS:
             document[kind] = _component(document[kind])
         root = data or (path.parent if is_file else Path())
         return msgspec.convert(
@@ -153,7 +155,7 @@ def shareable(recipe: Recipe) -> dict[str, Any]:
             del source["only"]
     if recipe.start_from and not recipe.start_from.startswith("hf:"):
         document["start_from"] = Path(recipe.start_from).name
-    elsewhere = ("name", "frontend", "transcriber", "trainer", "about")
+    elsewhere = {"name", "about", *COMPONENTS}
     if not recipe.frontend:  # There is no network, and most keys speak of one.
         data = document["data"]
         sources = {role: each for role, each in data.items() if isinstance(each, list)}
@@ -179,6 +181,8 @@ def _component(table: Any) -> Any:
 
 def _change(document: dict[str, Any], key: str, value: Any) -> None:
     *parents, last = (int(part) if part.isdigit() else part for part in key.split("."))
+    if parents and parents[0] in COMPONENTS and isinstance(name := document.get(parents[0]), str):
+        document[parents[0]] = {"name": name}
     table: Any = document
     try:
         for part in parents:

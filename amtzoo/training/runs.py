@@ -1,5 +1,6 @@
 """A run from end to end: a recipe in, a model folder out."""
 
+import logging
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatch
 from functools import partial
@@ -22,7 +23,7 @@ from amtzoo.training.export import write_model
 from amtzoo.training.fitting import build_fitter, fit, is_fitter
 from amtzoo.training.graph import export_graph, run_in_torch
 from amtzoo.training.loop import Loop
-from amtzoo.training.outputs import Metrics, Report, insist_unused
+from amtzoo.training.outputs import Metrics, Report, insist_one_process, insist_unused
 from amtzoo.training.recipe import Recipe, shareable
 from amtzoo.training.validation import Validation
 
@@ -39,6 +40,10 @@ def train(recipe: Recipe, output: Path, report: Report = lambda *_: None) -> Mod
     state = _resume(recipe, output)
     model = _assemble(state)
     trainer, _ = model.trainer(recipe.trainer)
+    if recipe.data.unlabelled and trainer.ignores_unlabelled:
+        logging.getLogger("amtzoo").warning(
+            "the trainer %s ignores data.unlabelled: name another, such as vat", recipe.trainer.name
+        )
     export_graph(model)  # A network that cannot be exported should fail now, and not hours later.
     validation = Validation.of(recipe.data, model.config.sample_rate)
 
@@ -57,6 +62,7 @@ def train_all(
     recipes: Iterable[Recipe], work: Path, report: Report = lambda *_: None
 ) -> dict[str, ModelFolder]:
     """An experiment: train each recipe in turn into `work`/<its name>, skipping finished ones."""
+    insist_one_process("an experiment")
     folders = {}
     for recipe in recipes:
         output = work / recipe.name
@@ -121,6 +127,8 @@ def _assemble(state: Checkpoint) -> TorchModel:
     parameters = dict(model.system.named_parameters())
     for name in _named(parameters, recipe.frozen):
         parameters[name].requires_grad_(False)
+    if not any(each.requires_grad for each in parameters.values()):
+        raise TrainingError("every weight is frozen, so there is nothing to train")
     return model
 
 

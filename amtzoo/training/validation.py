@@ -102,4 +102,6 @@ def _opening(piece: Piece, labels: Performance, rate: int) -> Example:
         blocks.append(block)
         if sum(map(len, blocks)) >= limit:
             break
-    return Example(piece.name, np.concatenate(blocks)[:limit], labels.excerpt(0, LONGEST_SECONDS))
+    # The whole path, since folders of one name form one set, and their pieces may share names too.
+    samples = np.concatenate(blocks)[:limit]
+    return Example(str(piece.audio), samples, labels.excerpt(0, LONGEST_SECONDS))

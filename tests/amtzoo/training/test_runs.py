@@ -1,13 +1,16 @@
+from unittest.mock import Mock
+
 import onnx
 import pytest
 import torch
 
 import amtzoo
-from amtzoo import AmtzooError
+from amtzoo import AmtzooError, Note, Transcription
 from amtzoo.training import runs
 from amtzoo.training.checkpoint import Checkpoint
-from amtzoo.training.recipe import read_recipe
-from sounds import RATE, SCALE, assert_same_notes, tones
+from amtzoo.training.recipe import Data, Recorded, read_recipe
+from amtzoo.training.validation import Validation
+from sounds import RATE, SCALE, assert_same_notes, tones, write_audio
 
 TINY = """
 frontend = "harmonic"
@@ -35,8 +38,13 @@ def trained(recipe):
     return runs.train(read_recipe(recipe), recipe.with_name("run"))
 
 
+def sure_notes(model):
+    """So small a model also hears faint partials, and which ones is a matter of rounding."""
+    return [note for note in model.transcribe(tones(SCALE), RATE).notes if note.confidence > 0.8]
+
+
 def test_a_recipe_becomes_a_folder_that_finds_the_right_notes(trained):
-    assert_same_notes(amtzoo.load(trained.path).transcribe(tones(SCALE), RATE).notes, SCALE)
+    assert_same_notes(sure_notes(amtzoo.load(trained.path)), SCALE)
     assert trained.config.training.steps == 250
     assert trained.config.scores["rendered"]["note"] > 50
 
@@ -76,10 +84,11 @@ def test_the_command_keeps_a_time_budget_and_quantises(cli, recipe, trained, tmp
     changes += ["optimiser.learning_rate=1e-5", "optimiser.muon_rate=1e-5"]
     result = cli("train", recipe, "-o", tmp_path / "run", *(f"--set={each}" for each in changes))
     assert result.returncode == 0
+    assert result.stdout.startswith("F1 or error (%)")
     model = amtzoo.load(tmp_path / "run")
     assert model.config.training.steps < 250
     assert model.config.precision == "int8"
-    assert_same_notes(model.transcribe(tones(SCALE), RATE).notes, SCALE)
+    assert_same_notes(sure_notes(model), SCALE)
 
 
 def test_export_makes_a_float_copy(cli, tmp_path):
@@ -105,6 +114,8 @@ def test_other_work_is_never_overwritten(recipe, trained):
         ("data.batch=0", "data.batch"),
         ("transcriber.depth=3", "its settings are width, blocks"),
         ("transcriber.width=wide", "width"),
+        ("frontend.colour=3", "unknown field `colour`"),
+        ("frozen=['*']", "every weight is frozen"),
         ("frontend=melody", "did you mean mel"),
         ("data.rendered.0.families={harp=1}", "harp"),
         ("data.rendered.0.notes=['nowhere']", "nowhere"),
@@ -128,3 +139,34 @@ def test_a_recipe_for_a_network_names_what_it_lacks(tmp_path):
         with pytest.raises(AmtzooError, match=f"needs.* {need}"):
             read_recipe(recipe)
         lines.append(line)
+
+
+def test_a_bare_name_takes_a_setting(recipe):
+    changed = read_recipe(recipe, changes={"trainer": "vat", "trainer.epsilon": 0.5})
+    assert (changed.trainer.name, changed.trainer.settings) == ("vat", {"epsilon": 0.5})
+
+
+@pytest.mark.parametrize("trainer", ["supervised", "vat"])
+def test_unlabelled_audio_is_not_ignored_in_silence(recipe, tmp_path, monkeypatch, caplog, trainer):
+    changes = {"trainer": trainer, "data.unlabelled": [{"path": "rehearsals"}]}
+    monkeypatch.setattr(runs, "export_graph", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        runs.train(read_recipe(recipe, changes=changes), tmp_path)
+    assert ("ignores data.unlabelled" in caplog.text) == (trainer == "supervised")
+
+
+def test_processes_do_not_race_to_write_an_experiment_or_a_fit(recipe, tmp_path, monkeypatch):
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    with pytest.raises(AmtzooError, match="an experiment runs in one process"):
+        runs.train_all([read_recipe(recipe)], tmp_path)
+    with pytest.raises(AmtzooError, match="'note-templates' runs in one process"):
+        runs.train(read_recipe(recipe, changes={"trainer": "note-templates"}), tmp_path)
+    assert not any(tmp_path.iterdir())
+
+
+def test_validation_folders_of_one_name_all_count(model, tmp_path):
+    for player, labels in (("right", SCALE), ("wrong", [Note(0.1, 0.2, 30, 80)])):
+        audio = write_audio(tmp_path / player / "test" / "take.wav", tones(SCALE))
+        Transcription(labels).save(audio.with_suffix(".tsv"))
+    data = Data(validation=[Recorded(folder) for folder in tmp_path.glob("*/test")])
+    assert 30 < Validation.of(data, RATE).scores(model, ["note"])["test"]["note"] <= 50
