@@ -57,7 +57,7 @@ class Factoriser:
         totals = spectra.sum(1, keepdims=True)
         level = around(totals, rolls.LOOK_BACK, rolls.LOOK_AHEAD).max(0) + QUIETEST
         return {
-            "onset": rolls.onsets(activations, level),
+            "onset": rolls.onsets(activations, parts, level),
             "frame": rolls.frames(parts, level),
             "velocity": rolls.velocities(scale * parts, templates.timbres, settings.power),
             "activation": scale * activations,

@@ -14,11 +14,11 @@ from amtzoo.audio import Samples, audio_files, read_audio, stated_seconds
 from amtzoo.errors import DataError
 from amtzoo.notes import KEYS, LOWEST_PITCH
 from amtzoo.training.recipe import Recorded
-from amtzoo_nmf.listening import NO_KEY, PITCHED, climb, find_strikes, likeness, new_sound
+from amtzoo_nmf.listening import NO_KEY, climb, find_strikes, likeness, new_sound
 
 FEWEST_KEYS = 12
 LONGEST_MINUTES = 20
-CLEAR = 2 * PITCHED
+CLEAR = 0.35
 """The likeness to a key above which a sound is surely a note."""
 NAMES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
 

@@ -13,13 +13,14 @@ from amtzoo_nmf.spectrum import Array, around, spectrogram
 Indices = NDArray[np.intp]
 
 HEARD_SECONDS = 0.25
-"""What is compared on either side of a strike, and so the shortest time between two."""
+"""What is compared on either side of a strike."""
+NEAREST_FRAMES = 7
 BIN_HERTZ, BINS = 2, 3750
 TUNINGS = (0, -0.2, 0.2, -0.4, 0.4)
 """In semitones. A piano that is further out is taken for one in tune, on other keys."""
 STIFFNESSES = (0.4, 1, 2.5)
 """Factors on the inharmonicity of a usual piano."""
-PITCHED = 0.2
+PITCHED = 0.14
 """The likeness to a key above which a sound is more likely a note than a noise."""
 SKIP_COST, REPEAT_COST = 0.2, 0.1
 NO_KEY = -1
@@ -28,13 +29,14 @@ NO_KEY = -1
 def find_strikes(samples: Samples, rate: int) -> Indices:
     """The samples at which something starts, be it a note or a knock."""
     settings = Settings(sample_rate=rate, window=rate // 25, fft=rate // 25, per_octave=24, power=1)
-    spectra = spectrogram(samples, settings)
-    floor = 3 * np.quantile(spectra, 0.1, axis=0) + 1e-3 * spectra.max(initial=1e-9)
+    spectra = spectrogram(np.pad(samples, (0, 1)), settings)
+    floor = 3 * np.quantile(spectra, 0.1, axis=0) + 1e-3 * spectra.max() + 1e-12
     heights = np.log1p(spectra / floor)
     growth = np.maximum(around(heights, 0, 1).mean(0) - around(heights, 6, 0)[:5].max(0), 0).sum(1)
-    reach = round(HEARD_SECONDS * rate / settings.hop)
-    peaks = growth == around(growth, reach, reach).max(0)
-    return settings.hop * np.flatnonzero(peaks & (growth > 0.03 * growth.max(initial=0)))
+    peaks = growth == around(growth, NEAREST_FRAMES, NEAREST_FRAMES).max(0)
+    frames = np.flatnonzero(peaks & (growth > 0.03 * growth.max()))
+    # Growth peaks once the strike is well inside the window.
+    return np.maximum(frames * settings.hop - 2 * settings.hop // 3, 0)
 
 
 def new_sound(samples: Samples, strike: int, rate: int) -> Array:
@@ -96,7 +98,7 @@ def _combs(tuning: float, stiffness: float) -> Array:
         partials = first * orders * np.sqrt((1 + bend * orders**2) / (1 + bend))
         phase = np.interp(hertz, np.append(0, partials), np.append(0, orders))
         order = np.maximum(np.round(phase), 1)
-        width = np.minimum(np.maximum(0.012 * order, 3 / first), 0.2)
+        width = np.minimum(np.maximum((0.012 + first / 3e5) * order, 3 / first), 0.2)
         tooth = np.exp(-(((phase - order) / width) ** 2) / 2)
         dip = 2.5 * width * (phase > 0.4)
         comb[:] = (tooth - dip) * (hertz < partials[-1]) / order**0.5

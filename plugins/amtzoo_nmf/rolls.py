@@ -7,21 +7,26 @@ from amtzoo_nmf.templates import FLOOR, Templates
 
 LOOK_BACK, LOOK_AHEAD = 75, 25
 """A key is measured against the loudest frame this near to it."""
-EVEN_RISE, EVEN_SOUND = 0.13, 0.005
+EVEN_RISE, EVEN_SOUND = 0.13, 0.01
 """The shares of that frame at which the onset roll and the frame roll are one half."""
+DAMPED = 0.45
+"""A string that keeps less than this share of its sound over a tenth of a second is damped."""
 OVERTONES = (12, 19, 24, 28)
 ECHO = 0.15
 """A string's partials differ from stroke to stroke, which the keys above it seem to play."""
+SWELL = 1.1
 NEAREST_RESTRIKE = 4
 REFITS = 4
 FULL_LEVEL = 0.15
 """The RMS of a note at velocity 127."""
 
 
-def onsets(activations: Array, level: Array) -> Array:
+def onsets(activations: Array, parts: Array, level: Array) -> Array:
     """Nonzero where a key's activation peaks, by how far it has risen."""
     smooth = activations + (around(activations, 1, 1).sum(0) - activations) / 2
     rise = np.maximum(smooth - 1.1 * around(smooth, 11, 0)[:8].mean(0), 0) / level
+    # A held key's activation swells again as its template runs out, but its sound does not.
+    rise *= around(parts, 0, 3).max(0) > SWELL * around(parts, 4, 0)[:4].min(0)
     nearby, echoes = around(rise, 2, 2).max(0), np.zeros_like(rise)
     for interval in OVERTONES:
         echoes[:, interval:] = np.maximum(echoes[:, interval:], nearby[:, :-interval])
@@ -39,9 +44,10 @@ def sounding(templates: Templates, activations: Array, spectra: Array, noise: Ar
 
 
 def frames(parts: Array, level: Array) -> Array:
-    """High while a key sounds. Beating strings dip, so the next frames count too."""
-    share = around(parts, 0, 3).mean(0) / level
-    return np.asarray(share / (share + EVEN_SOUND))
+    """High until a key's sound drops sharply or fades away."""
+    ahead = around(parts, 0, 5)[1:].mean(0)
+    behind = around(around(parts, 1, 1).mean(0), 5, 0).max(0)
+    return np.asarray(ahead / (ahead + DAMPED * behind + EVEN_SOUND * level))
 
 
 def velocities(parts: Array, timbres: Array, power: float) -> Array:
