@@ -92,10 +92,11 @@ def _scores(config: Config) -> str:
             "graph. They were not fitted to, but they did guide the choice of settings.\n\n"
             + markdown_table(["data", *evaluators], rows)
         )
+    source = "graph" if "model.onnx" in config.files else "weights"
     return (
         "Mean F1 over pieces in percent (an error is in percent of its full scale), from this "
-        "folder's graph. These recordings gave no gradient, but they did choose the thresholds.\n\n"
-        + markdown_table(["data", *evaluators], rows)
+        f"folder's {source}. These recordings gave no gradient, but they did choose the "
+        "thresholds.\n\n" + markdown_table(["data", *evaluators], rows)
     )
 
 
