@@ -16,7 +16,7 @@ from amtzoo.transcription import Transcription
 
 PIANO = "piano"
 """The name of the instrument, and of the dataset whose note F1 ranks the models for it."""
-SOLO_SHARE = 0.6
+SOLO_SHARE = 0.8
 """A piano model would lose another player's notes, so a mere lead is not enough."""
 
 

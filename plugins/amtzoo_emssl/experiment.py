@@ -119,7 +119,7 @@ def trial(
         labelled.append(rest[:count])
         unlabelled.append(rest[count:])
     scale = Scaling.of(labelled)
-    labelled, unlabelled = list(map(scale, labelled)), list(map(scale, unlabelled))
+    labelled, unlabelled = ([scale(each) for each in group] for group in (labelled, unlabelled))
     test = Classifier([frames for each in tested for frames in scale(each)])
     truth = np.repeat(np.arange(len(tested)), list(map(len, tested)))
 

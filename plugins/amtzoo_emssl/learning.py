@@ -107,7 +107,9 @@ def iterate(
         for turn in turns:
             for index in turn:
                 adopted = pool.frames[np.repeat(labels == index, pool.lengths)]
-                weights = np.repeat(np.float32([weight, 1]), [len(own[index]), len(adopted)])
+                weights = np.repeat(
+                    np.array([weight, 1], np.float32), [len(own[index]), len(adopted)]
+                )
                 frames = np.concatenate([own[index], adopted])
                 mixtures[index] = mixtures[index].refit(frames, WARM_STEPS, weights)
             before, labels = labels, pool.labels(mixtures)
