@@ -5,7 +5,8 @@ from amtzoo.formats.options import SaveOptions
 from amtzoo.notes import Note, NoteStart, Pedal
 from amtzoo.registry import hookimpl
 from amtzoo.runtime.batch import Batch
-from amtzoo.runtime.model import Model, load, transcribe
+from amtzoo.runtime.loading import load, transcribe
+from amtzoo.runtime.model import Model
 from amtzoo.runtime.options import Options
 from amtzoo.runtime.recogniser import Guess
 from amtzoo.store.catalogue import list_models

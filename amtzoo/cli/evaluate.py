@@ -10,7 +10,7 @@ from amtzoo import evaluation, registry
 from amtzoo.cli.terminal import print_table, progress_bar
 from amtzoo.datasets import find_pieces
 from amtzoo.registry.protocols import Measure, Score
-from amtzoo.runtime.model import load
+from amtzoo.runtime.loading import load
 
 
 def evaluate(

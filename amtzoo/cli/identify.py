@@ -11,7 +11,7 @@ from typer import Argument, Option
 from amtzoo.audio import audio_files
 from amtzoo.cli.terminal import complain, printable, progress_bar
 from amtzoo.errors import AudioError
-from amtzoo.runtime.model import load
+from amtzoo.runtime.loading import load
 from amtzoo.runtime.recogniser import Guess
 from amtzoo.store.catalogue import DEFAULT_RECOGNISER
 

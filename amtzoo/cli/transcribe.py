@@ -16,7 +16,8 @@ from amtzoo.formats.options import SaveOptions
 from amtzoo.notes import Note, NoteStart, Pedal
 from amtzoo.runtime.batch import Batch
 from amtzoo.runtime.graph import Device
-from amtzoo.runtime.model import Model, load
+from amtzoo.runtime.loading import load
+from amtzoo.runtime.model import Model
 from amtzoo.runtime.options import DEFAULTS, Options
 from amtzoo.runtime.plan import Job
 from amtzoo.store.catalogue import DEFAULT_MODEL

@@ -1,14 +1,13 @@
 """The model "auto": it listens first, and then chooses the model and the MIDI program."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NoReturn
 
 from amtzoo.audio import Progress, Source
 from amtzoo.errors import ModelError
-from amtzoo.runtime.graph import Device
-from amtzoo.runtime.model import Model, load
+from amtzoo.runtime.model import Model
 from amtzoo.runtime.options import DEFAULTS, Options
 from amtzoo.runtime.recogniser import Guess
 from amtzoo.store.catalogue import AUTO, DEFAULT_MODEL, DEFAULT_RECOGNISER, list_models
@@ -23,10 +22,10 @@ SOLO_SHARE = 0.8
 class AutoModel(Model):
     """It hears a recording twice, so it has neither a stream nor activations."""
 
-    def __init__(self, threads: int | None = None, device: Device = "cpu") -> None:
-        recogniser = load(DEFAULT_RECOGNISER, threads=threads, device=device)
+    def __init__(self, load: Callable[[str], Model]) -> None:
+        recogniser = load(DEFAULT_RECOGNISER)
         self.threads, self._slots = recogniser.threads, recogniser._slots
-        self._device: Device = device
+        self._load = load
         self._models = {DEFAULT_RECOGNISER: recogniser}
         self._loading = threading.Lock()
         self._piano_model = best_piano_model()
@@ -59,7 +58,7 @@ class AutoModel(Model):
     def _model(self, name: str) -> Model:
         with self._loading:
             if name not in self._models:
-                self._models[name] = load(name, threads=self.threads, device=self._device)
+                self._models[name] = self._load(name)
                 self._models[name]._slots = self._slots  # `threads` caps them all together.
             return self._models[name]
 

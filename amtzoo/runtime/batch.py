@@ -17,7 +17,8 @@ from amtzoo.errors import AmtzooError, needs_extra
 from amtzoo.formats import format_named, suffix_of, write
 from amtzoo.formats.options import SaveOptions
 from amtzoo.runtime.graph import Device
-from amtzoo.runtime.model import Model, load
+from amtzoo.runtime.loading import load
+from amtzoo.runtime.model import Model
 from amtzoo.runtime.options import DEFAULTS, Options
 from amtzoo.runtime.plan import Existing, Job, plan
 from amtzoo.store.catalogue import AUTO, DEFAULT_MODEL, ModelName

@@ -14,14 +14,12 @@ from amtzoo.registry.protocols import Activations
 from amtzoo.runtime.analysis import Analysis
 from amtzoo.runtime.editor import Heard
 from amtzoo.runtime.excerpt import Excerpt, read_excerpt
-from amtzoo.runtime.graph import Device, Graph
 from amtzoo.runtime.options import DEFAULTS, Options
 from amtzoo.runtime.scribe import Scribe, gather
 from amtzoo.runtime.stream import Pipeline, Stream
 from amtzoo.runtime.windows import Engine, Windower, in_parallel, run_window
-from amtzoo.store.catalogue import AUTO, DEFAULT_MODEL, DEFAULT_RECOGNISER, ModelName, find_model
+from amtzoo.store.catalogue import DEFAULT_RECOGNISER
 from amtzoo.store.config import Config
-from amtzoo.store.folder import GRAPH
 from amtzoo.transcription import Transcription
 
 if TYPE_CHECKING:
@@ -132,47 +130,6 @@ class Model:
     def _run_one(self, samples: Samples) -> Activations:
         with self._slots:
             return run_window(self._engine, self.config.window, self.config.hop, samples)
-
-
-def load(
-    model: ModelName = DEFAULT_MODEL, *, threads: int | None = None, device: Device = "cpu"
-) -> Model:
-    """Load a model by its name or its folder. By default it uses every core, up to eight."""
-    if isinstance(model, str) and model in registry.adapters.names():
-        from amtzoo.runtime.foreign import ForeignModel  # It extends this module.
-
-        _check_cpu(model, device)
-        return ForeignModel(model, threads)
-    if model == AUTO:
-        from amtzoo.runtime.auto import AutoModel  # Likewise.
-
-        return AutoModel(threads, device)
-    folder = find_model(model)
-    if folder.config.task == "instrument":
-        from amtzoo.runtime.recogniser import Recogniser  # Likewise.
-
-        return Recogniser(folder.config, Graph(folder.read(GRAPH), device), threads)
-    folder.require("transcriber")
-    if engine := registry.transcribers.get(folder.config.transcriber.name).engine:
-        _check_cpu(model, device)
-        return Model(folder.config, engine(folder), threads)
-    return Model(folder.config, Graph(folder.read(GRAPH), device), threads)
-
-
-def transcribe(
-    audio: Source,
-    sample_rate: float | None = None,
-    *,
-    model: ModelName = DEFAULT_MODEL,
-    options: Options = DEFAULTS,
-) -> Transcription:
-    """Load a model and transcribe one recording with it."""
-    return load(model).transcribe(audio, sample_rate, options=options)
-
-
-def _check_cpu(model: ModelName, device: Device) -> None:
-    if device != "cpu":
-        raise AmtzooError(f"{model} has no ONNX graph, so its device is cpu, not {device!r}")
 
 
 def _usable_cores() -> int:

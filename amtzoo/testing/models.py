@@ -13,7 +13,8 @@ from amtzoo.audio import Samples
 from amtzoo.errors import MissingExtraError, needs_extra
 from amtzoo.notes import Note, Performance
 from amtzoo.registry.hooks import PROJECT
-from amtzoo.runtime.model import Model, load
+from amtzoo.runtime.loading import load
+from amtzoo.runtime.model import Model
 from amtzoo.store.catalogue import ModelName, find_model
 from amtzoo.store.config import Component
 from amtzoo.testing.rules import insist

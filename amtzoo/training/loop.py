@@ -164,6 +164,8 @@ class Loop:
 
     def _device_name(self) -> str:
         cuda = self._device.type == "cuda"
-        name = torch.cuda.get_device_name() if cuda else f"{torch.get_num_threads()} CPU threads"
+        name = (
+            torch.cuda.get_device_name() if cuda else f"a CPU (threads: {torch.get_num_threads()})"
+        )
         processes = self.accelerator.num_processes
         return name if processes == 1 else f"{processes} x {name}"

@@ -37,6 +37,8 @@ def train(recipe: Recipe, output: Path, report: Report = lambda *_: None) -> Mod
     """
     if is_fitter(recipe.trainer.name):
         return fit(recipe, output, report)
+    if _is_finished(recipe, output) and Checkpoint.read(output).recipe == recipe:
+        return ModelFolder.open(output)  # Exporting again would undo edits to its config.
     state = _resume(recipe, output)
     model = _assemble(state)
     trainer, _ = model.trainer(recipe.trainer)

@@ -14,7 +14,8 @@ from amtzoo.cli.terminal import print_table, run_command
 from amtzoo.errors import DataError
 from amtzoo.registry.protocols import Piece
 from amtzoo.runtime.auto import PIANO, is_solo_piano
-from amtzoo.runtime.model import Model, load
+from amtzoo.runtime.loading import load
+from amtzoo.runtime.model import Model
 from amtzoo.runtime.recogniser import Guess
 from amtzoo.store.catalogue import DEFAULT_RECOGNISER
 from amtzoo.training.data import chosen_pieces

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from numpy.random import Generator
 
 from amtzoo.errors import TrainingError
-from amtzoo.runtime.model import load
+from amtzoo.runtime.loading import load
 from amtzoo.store.config import Config, Count, Instrument, Positive, Training
 from amtzoo.store.folder import ModelFolder
 from amtzoo.training.assembly import TorchModel

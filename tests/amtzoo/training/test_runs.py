@@ -98,6 +98,12 @@ def test_export_makes_a_float_copy(cli, tmp_path):
     assert_same_notes(model.transcribe(tones(SCALE), RATE).notes, SCALE)
 
 
+def test_a_finished_run_is_left_as_it_is(recipe, trained):
+    written = (trained.path / "config.json").stat().st_mtime_ns
+    assert runs.train(read_recipe(recipe), trained.path) == trained
+    assert (trained.path / "config.json").stat().st_mtime_ns == written
+
+
 def test_other_work_is_never_overwritten(recipe, trained):
     with pytest.raises(AmtzooError, match="another seed"):
         runs.train(read_recipe(recipe, changes={"seed": 1}), trained.path)
