@@ -83,10 +83,10 @@ def _fit(note: Array, knock: Array, iterations: int, *, reshape: bool) -> _Key:
     spectra, rate = np.stack([note.mean(0), note.mean(0)]), FIRST_RATE
 
     def envelopes() -> Array:
-        return np.stack([places @ knock, np.exp(-rate * age) * (since >= 0)]) + FLOOR
+        return np.asarray(np.stack([places @ knock, np.exp(-rate * age) * (since >= 0)]) + FLOOR)
 
     def ratio() -> Array:
-        return note / (envelopes().T @ spectra)
+        return np.asarray(note / (envelopes().T @ spectra))
 
     for _ in range(iterations):
         spectra *= envelopes() @ ratio() / envelopes().sum(1, keepdims=True)
