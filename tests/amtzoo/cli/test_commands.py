@@ -61,7 +61,7 @@ def test_a_midi_file_that_ends_early_is_named(cli, take, tmp_path):
 
 def test_evaluate_names_its_missing_extra_and_nothing_else(cli, tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "amtzoo_standard.evaluators", raising=False)
-    monkeypatch.setitem(sys.modules, "mir_eval", None)
+    monkeypatch.setitem(sys.modules, "mir_eval.transcription", None)
     result = cli("evaluate", "overtone-general", tmp_path, "--evaluator", "note")
     assert result.stderr.startswith("amtzoo: mir_eval")
 
