@@ -16,6 +16,8 @@ from amtzoo.training.sampler.mixing import STROKE, Strokes
 from amtzoo.training.sampler.noises import bow_noises, sympathy
 
 SHORTEST_SECONDS = 0.04
+HAMMER_SECONDS = 0.006
+"""A piano is labelled this long before a take reaches a tenth of its peak."""
 FULL_LEVEL = 0.12
 """The RMS of a note at velocity 127."""
 DEEPEST_VIBRATO = {"strings": 0.4, "voice": 0.9, "woodwinds": 0.15, "brass": 0.1, "synth": 0.4}
@@ -101,7 +103,7 @@ def _strike(
     strokes["release"] = rng.uniform(0.02, 0.09) * rng.uniform(0.7, 1.4, count)
     ends = sounding_offsets(notes, pedals)
     if family == "piano":
-        strokes["start"] += 0.006  # The hammer lands this long before a take is seen to speak.
+        strokes["start"] += HAMMER_SECONDS
         # Bass strings take longer to damp, and the top ones have no dampers.
         strokes["release"] *= np.interp(pitches, [21, 60, 88, 90], [1.8, 1, 0.8, 4])
         strokes["release"] *= rng.uniform(1, 1.5)

@@ -14,7 +14,7 @@ from amtzoo.training.sampler import Sampler, soundfont
 from amtzoo.training.sampler.bank import recorded_instruments
 from amtzoo.training.sampler.general_midi import PROGRAMS
 from amtzoo.training.sampler.mixing import mix
-from amtzoo.training.sampler.playing import play
+from amtzoo.training.sampler.playing import HAMMER_SECONDS, play
 from amtzoo.training.sampler.synthesis import synthesised_instruments
 from amtzoo.training.targets import Targets
 from sounds import RATE, SCALE, tones, write_audio
@@ -56,7 +56,7 @@ def loudest_pitch(audio):
 def test_a_struck_note_sounds_when_and_where_its_label_says(bank, pitch):
     audio, label = one_note(piano_of(bank), pitch)
     heard = np.argmax(np.abs(audio) > 0.1 * np.abs(audio).max()) / RATE
-    assert heard == pytest.approx(label[0], abs=0.003)
+    assert heard == pytest.approx(label[0] + HAMMER_SECONDS, abs=0.003)
     assert loudest_pitch(audio) == pytest.approx(pitch, abs=0.1)
 
 
