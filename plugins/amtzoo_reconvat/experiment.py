@@ -19,7 +19,7 @@ from amtzoo.training.rendering import render_pieces, write_piece
 
 MATERIAL = "reconvat-strings"
 """The recipe whose sampler, unlabelled audio and validation set are used."""
-STEPS = 600
+STEPS = 300
 SAMPLE_RATE = 16000
 PIECE_SECONDS = 90
 PIECES = {"plenty": 50, "few": 8, "one": 1}
