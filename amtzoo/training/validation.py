@@ -87,7 +87,9 @@ class Validation:
                 for pieces in heard
             )
 
-        for name in best:
+        # Labels without a pedal would only teach the model to keep quiet about it.
+        pedalled = any(e.labels.pedals for examples in self.sets.values() for e in examples)
+        for name in [name for name in best if pedalled or not name.startswith("pedal")]:
             for step in (THRESHOLD_STEP, -THRESHOLD_STEP):
                 while 0 < (value := round(best[name] + step, 2)) < 1:
                     if merit(tuple((best | {name: value}).items())) <= merit(tuple(best.items())):

@@ -23,15 +23,15 @@ WARM_START, MEL, FIXED = "hilbert-warm-start", "hilbert-mel", "hilbert-vqt-fixed
 STEPS = 1500
 PER_OCTAVE = 24
 BANKS = {
-    FIXED: ("analytic", "vqt", "none"),
-    "hilbert-classic-random": ("classic", "random", "none"),
-    "hilbert-analytic-random": ("analytic", "random", "none"),
-    "hilbert-analytic-random-bernoulli": ("analytic", "random", "bernoulli"),
-    "hilbert-analytic-random-variational": ("analytic", "random", "variational"),
-    "hilbert-analytic-vqt": ("analytic", "vqt", "none"),
-    "hilbert-analytic-comb": ("analytic", "comb", "none"),
+    FIXED: ("analytic", "vqt", "none", 10.0),
+    "hilbert-classic-random": ("classic", "random", "none", 10.0),
+    "hilbert-analytic-random": ("analytic", "random", "none", 10.0),
+    "hilbert-analytic-random-bernoulli": ("analytic", "random", "bernoulli", 1.0),
+    "hilbert-analytic-random-variational": ("analytic", "random", "variational", 1.0),
+    "hilbert-analytic-vqt": ("analytic", "vqt", "none", 10.0),
+    "hilbert-analytic-comb": ("analytic", "comb", "none", 10.0),
 }
-"""The filters, start and dropout of each run."""
+"""The filters, start, dropout and scale of each run."""
 EVALUATORS = ("frame", "note", "note-offset")
 HEADER = ("run", *EVALUATORS, "sparsity in time", "sparsity in frequency", "shift variation")
 
@@ -49,14 +49,13 @@ def recipes(data: Path, work: Path, steps: int = STEPS) -> list[Recipe]:
         variant("hilbert-mel-twin", WARM_START, bands),
         variant("hilbert-mel-twin", MEL, {**bands, **warm, "fresh": [bins_to_keys]}),
     ]
-    for name, (filters, start, dropout) in BANKS.items():
+    for name, (filters, start, dropout, scale) in BANKS.items():
         bank = {
             "frontend.per_octave": PER_OCTAVE,
             "frontend.filters": filters,
             "frontend.start": start,
             "frontend.dropout": dropout,
-            # Noise has to be forgotten within a short run, where a variable-Q bank is only refined.
-            "frontend.scale": 1.0 if start == "random" else 10.0,
+            "frontend.scale": scale,
             "fresh": [bins_to_keys, "frontend.*"],
             "frozen": ["frontend.weight"] if name == FIXED else [],
         }
