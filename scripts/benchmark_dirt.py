@@ -71,7 +71,10 @@ CONDITIONS: dict[str, tuple[Callable[[Samples], Samples], float]] = {
     "Opus at 16 kbit/s": (lambda audio: through("libopus", "ogg", 16000, audio), 440),
     "pink noise 20 dB down": (lambda audio: audio + 0.1 * audio.std() * pink(len(audio)), 440),
     "clipped 12 dB below the peak": (clipped, 440),
-    "40 dB quieter, in 16 bits": (lambda audio: np.round(audio * 327.68) / 32768, 440),
+    "40 dB quieter, in 16 bits": (
+        lambda audio: (np.round(audio * 327.68) / 32768).astype("f4"),
+        440,
+    ),
     "A = 432 Hz": (lambda audio: audio, 432),
     "A = 446 Hz": (lambda audio: audio, 446),
 }

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,7 +25,7 @@ LEFT_HAND = [
 ]
 
 
-def hand(line: list[tuple[int, float]], velocity: int) -> list[Note]:
+def hand(line: Sequence[tuple[int, float]], velocity: int) -> list[Note]:
     notes, beat = [], 1.0
     for pitch, beats in line:
         onset, offset = beat * BEAT_SECONDS, (beat + beats) * BEAT_SECONDS - 0.03

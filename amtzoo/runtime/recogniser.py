@@ -61,7 +61,7 @@ class Recogniser(Model):
 
 def sounding(levels: NDArray[np.float32]) -> NDArray[np.bool_]:
     """Which of these powers are no pause."""
-    return levels > QUIETEST * levels.max(initial=0)
+    return levels > QUIETEST * float(levels.max(initial=0))
 
 
 def _rank(instruments: Sequence[Instrument], windows: Iterable[Activations]) -> list[Guess]:

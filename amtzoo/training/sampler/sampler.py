@@ -150,7 +150,8 @@ def _fit(part: Table, compass: tuple[int, int]) -> Table:
 
     def octaves_to_move(pitch: Table, margin: int = 0) -> Table:
         up = np.ceil(np.maximum(lowest + margin - pitch, 0) / 12)
-        return 12 * (up - np.ceil(np.maximum(pitch - highest + margin, 0) / 12))
+        down = np.ceil(np.maximum(pitch - highest + margin, 0) / 12)
+        return np.asarray(12 * (up - down))
 
     fitted = part.copy()
     fitted[:, 2] += octaves_to_move(part[:, 2].mean(keepdims=True), margin=3)
