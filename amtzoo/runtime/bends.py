@@ -54,7 +54,9 @@ def _measure(samples: Samples, rate: float, pitch: int, tuning: float) -> tuple[
     frames = np.ascontiguousarray(sliding_window_view(samples, len(probes))[::hop])
     partials = np.abs((frames @ probes).view(np.complex64))
     course = _follow(partials.reshape(len(frames), -1, len(CANDIDATES)).sum(axis=1))
-    if np.quantile(np.abs(course), 0.9) < STEADY:
+    strays = np.abs(course)
+    # A slide at one end counts, however long the rest of the note holds still.
+    if np.quantile(strays, 0.9) < STEADY and np.count_nonzero(strays > 2 * STEADY) < 3:
         return ()
     times = (np.arange(len(course)) * hop + len(probes) / 2) / rate
     times[0] = 0

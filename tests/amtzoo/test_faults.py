@@ -18,7 +18,6 @@ from sounds import RATE, SCALE, assert_same_notes, sung, tones, write_audio
 CLEAN = tones(SCALE)
 REST = np.zeros(RATE // 2, np.float32)
 GLIDE = np.interp(np.arange(2 * RATE), [RATE, 3 * RATE // 2], [0, 1])
-MARGINAL = pytest.mark.xfail(reason="the default weights are on the edge of a threshold here")
 
 
 def test_the_wheel_is_back_at_zero_after_a_glide(model):
@@ -100,7 +99,7 @@ def test_an_odd_tuning_gives_one_note_for_each_key(model, tuning):
     assert_same_notes(model.transcribe(tones(SCALE, tuning=tuning), RATE).notes, SCALE)
 
 
-@pytest.mark.parametrize("pitches", [[36], pytest.param([36, 48], marks=MARGINAL)])
+@pytest.mark.parametrize("pitches", [[36], [36, 48]])
 def test_partials_are_not_notes_but_a_real_octave_is(model, pitches):
     notes = [Note(0.3, 1.3, pitch, 80) for pitch in pitches]
     assert_same_notes(model.transcribe(tones(notes), RATE).notes, notes, tolerance=0.05)
@@ -132,7 +131,7 @@ def test_a_pedal_that_falls_just_before_the_release_holds_the_chord(model, tmp_p
     assert ends * model.config.frame_rate == pytest.approx([80] * 3, abs=1)
 
 
-@pytest.mark.parametrize("pitches", [range(21, 106), pytest.param(range(106, 109), marks=MARGINAL)])
+@pytest.mark.parametrize("pitches", [range(21, 106), range(106, 109)])
 def test_every_key_is_heard(model, pitches):
     onsets = {pitch: 0.3 + 0.4 * (pitch - 21) for pitch in pitches}
     keys = [Note(onset, onset + 0.3, pitch, 80) for pitch, onset in onsets.items()]

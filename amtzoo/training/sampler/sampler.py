@@ -53,7 +53,7 @@ class Sampler:
         """
         audio = np.zeros(round(seconds * self.sample_rate), np.float32)
         labels, clip_pedals = [np.zeros((0, 5))], NO_PEDALS
-        tuning = rng.uniform(-0.38, 0.38) if rng.random() < 0.35 else rng.normal(0, 0.07)
+        tuning = rng.uniform(-0.42, 0.48) if rng.random() < 0.35 else rng.normal(0, 0.07)
         players = players or self._players(rng)
         passage = self._passage(rng, seconds, players)
         for instrument, part in zip(players, passage.parts, strict=False):
