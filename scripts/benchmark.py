@@ -186,18 +186,24 @@ def speed_table(results: Results) -> str:
 def draw(results: Results, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(11, 7.5), layout="constrained")
-    peers = registry.adapters.names()
-    for axes, each in zip(figure.subplots(2, 2, sharex=True).flat, SETS, strict=True):
-        for name, row in results["accuracy"].items():
-            if each in row and name in results["speed"]:
-                point = results["speed"][name]["warm"], row[each][0]
-                axes.plot(*point, "o", color="0.55" if name in peers else "#1f6fb4")
-                axes.annotate(name, point, (0, 5), textcoords="offset points", ha="center", size=8)
+    figure = Figure(figsize=(11, 6.5), layout="constrained")
+    panels = dict(zip(SETS, figure.subplots(2, 2, sharex=True).flat, strict=True))
+    peers, legend = registry.adapters.names(), {}
+    timed = sorted(results["accuracy"].keys() & results["speed"].keys())
+    for number, name in enumerate(timed):
+        style: dict[str, Any] = {
+            "marker": "os^Dv"[number % 5],
+            "color": "0.5" if name in peers else f"C{number % 7}",
+        }
+        for each, (note_f1, *_) in results["accuracy"][name].items():
+            [legend[name]] = panels[each].plot(
+                results["speed"][name]["warm"], note_f1, ls="", **style
+            )
+    for each, axes in panels.items():
         axes.set(title=each, xscale="log")
-        axes.margins(0.14)
-        axes.grid(alpha=0.25)
-    figure.supxlabel("Times real time, from file to notes (ours in blue, peers in grey)")
+        axes.grid(alpha=0.25, which="both")
+    figure.legend(legend.values(), legend.keys(), loc="outside right upper", frameon=False)
+    figure.supxlabel("Times real time, from file to notes (peers in grey)")
     figure.supylabel("Note F1 on the dev recordings")
     figure.savefig(path, dpi=110)
 
