@@ -108,6 +108,9 @@ def _of_files(files: Sequence[Path], rate: int) -> list[Stroke]:
     keys = np.array([named[file] for file in files])
     if np.mean(keys == alike.argmax(1)) < 0.5:
         keys = climb(alike)
+    else:
+        best, as_named = alike.max(1), alike[np.arange(len(keys)), keys]
+        keys[(best > CLEAR) & (as_named < best / 2)] = NO_KEY
     keys[[not sound.any() for sound in sounds]] = NO_KEY
     places = [f"in {file.name}" for file in files]
     return _in_order(files[0].parent, list(map(Stroke, keys.tolist(), sounds, places)))

@@ -175,3 +175,9 @@ def test_only_the_papers_threshold_depends_on_the_level(folder, tmp_path):
     assert trial.own[:, 0].tolist() == [100, 100]
     overall, by_piece = trial.oracles
     assert overall < by_piece
+
+
+def test_a_file_that_sounds_another_key_than_its_name_is_left_out(tmp_path):
+    for pitch in range(60, 74):
+        record(tmp_path / str(pitch), [69 if pitch == 66 else pitch])
+    assert pitches_in(tmp_path) == [pitch for pitch in range(60, 74) if pitch != 66]
