@@ -37,9 +37,10 @@ def train(recipe: Recipe, output: Path, report: Report = lambda *_: None) -> Mod
     """
     if is_fitter(recipe.trainer.name):
         return fit(recipe, output, report)
-    if _is_finished(recipe, output) and Checkpoint.read(output).recipe == recipe:
+    state = _stored_run(recipe, output)
+    if state.recipe == recipe and _is_exported(state, output):
         return ModelFolder.open(output)  # Exporting again would undo edits to its config.
-    state = _resume(recipe, output)
+    state.recipe = recipe
     model = _assemble(state)
     trainer, _ = model.trainer(recipe.trainer)
     if recipe.data.unlabelled and trainer.ignores_unlabelled:
@@ -89,15 +90,26 @@ def export(source: ModelName, output: Path | None = None) -> ModelFolder:
 
 
 def _is_finished(recipe: Recipe, output: Path) -> bool:
-    written = ModelFolder.open(output).config.training if (output / CONFIG).exists() else None
     if is_fitter(recipe.trainer.name):
+        written = _written(output)
         made_by = build_fitter(recipe.trainer)[1], shareable(recipe)
         return bool(written and (written.trainer, written.recipe) == made_by)
-    state = _resume(recipe, output)
+    state = _stored_run(recipe, output)
+    state.recipe = recipe
+    return _is_exported(state, output)
+
+
+def _is_exported(state: Checkpoint, output: Path) -> bool:
+    written = _written(output)
     return bool(written and written.steps == state.step and state.done >= 1)
 
 
-def _resume(recipe: Recipe, output: Path) -> Checkpoint:
+def _written(output: Path) -> Training | None:
+    return ModelFolder.open(output).config.training if (output / CONFIG).exists() else None
+
+
+def _stored_run(recipe: Recipe, output: Path) -> Checkpoint:
+    """The checkpoint that `recipe` may carry on, with its own recipe still in it; or a new one."""
     if not Checkpoint.path_in(output).exists():
         insist_unused(output)
         return Checkpoint(recipe)
@@ -110,7 +122,6 @@ def _resume(recipe: Recipe, output: Path) -> Checkpoint:
     fixed["optimiser"] = before.optimiser.name == recipe.optimiser.name
     if changed := [part for part, same in fixed.items() if not same]:
         raise TrainingError(f"{output} holds a run with another {changed[0]}: name a new folder")
-    state.recipe = recipe
     return state
 
 
