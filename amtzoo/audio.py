@@ -30,6 +30,7 @@ AUDIO_SUFFIXES = frozenset(
     | {".aifc", ".m4b", ".mka", ".wv", ".ape", ".amr"}
 )
 BLOCK = 1 << 16
+FULL_SCALE = 32767
 MAX_CHANNELS = 64
 SAMPLE_RATES = (1_000, 768_000)
 MAX_LEVEL = 100
@@ -127,6 +128,12 @@ def is_pipe(source: object) -> bool:
 def stated_seconds(path: Path) -> float | None:
     """How long a file says that it is, if it says. Only its start is decoded."""
     return next((seconds for _, _, seconds in _decode(path)), None)
+
+
+def to_int16(samples: Samples) -> NDArray[np.int16]:
+    """Half the bytes. Audio beyond full scale is turned down, and not clipped."""
+    scale = FULL_SCALE / float(np.abs(samples).max(initial=1))
+    return np.round(samples * scale).astype(np.int16)
 
 
 def audio_files(folder: Path) -> list[Path]:

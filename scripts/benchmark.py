@@ -13,13 +13,11 @@ import re
 import subprocess
 import sys
 import time
-import wave
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import typer
 from msgspec.structs import replace
 
@@ -28,6 +26,7 @@ from amtzoo import registry
 from amtzoo.audio import audio_files, read_audio
 from amtzoo.datasets import find_pieces
 from amtzoo.evaluation import evaluate
+from amtzoo.formats.wav import write_mono
 from amtzoo.store.card import markdown_table
 from amtzoo.store.catalogue import shipped_models
 from amtzoo.store.folder import ModelFolder
@@ -50,7 +49,7 @@ def speed(dev: Path, model: list[str] | None = None) -> None:
     rows = {}
     with TemporaryDirectory() as scratch:
         clip = Path(scratch, "clip.wav")
-        write_wav(clip, read_audio(files[0], CLIP_RATE)[: CLIP_SECONDS * CLIP_RATE], CLIP_RATE)
+        write_mono(clip, read_audio(files[0], CLIP_RATE)[: CLIP_SECONDS * CLIP_RATE], CLIP_RATE)
         for name in model or installed():
             # A process each, so that no system inherits another's spinning threads.
             measured = subprocess.check_output([sys.executable, __file__, "warm", name, *files])
@@ -125,12 +124,6 @@ def whole_process(name: str, clip: Path) -> dict[str, float]:
             peaks.append(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 
     return {"process": shortest(run), "memory": max(peaks)}
-
-
-def write_wav(path: Path, samples: np.ndarray, rate: int) -> None:
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, rate, 0, "NONE", ""))
-        file.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
 
 
 def machine() -> str:

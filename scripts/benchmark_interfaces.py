@@ -4,7 +4,6 @@ python scripts/benchmark_interfaces.py [RECORDING] [--model NAME]... [--clips 10
 """
 
 import time
-import wave
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +13,9 @@ import numpy as np
 import typer
 
 import amtzoo
-from amtzoo.audio import Samples, read_audio
+from amtzoo.audio import read_audio
+from amtzoo.formats.wav import write_mono
+from amtzoo.store.card import markdown_table
 from amtzoo.store.catalogue import DEFAULT_MODEL
 
 DEMO = Path(__file__).parents[1] / "examples" / "demo.ogg"
@@ -45,9 +46,9 @@ def batch_rows(name: str, recording: Path, clips: int, cluster: bool) -> Iterato
     with TemporaryDirectory() as scratch:
         long, folder = Path(scratch, "long.wav"), Path(scratch, "clips")
         folder.mkdir()
-        write_wav(long, audio)
+        write_mono(long, audio, FILE_RATE)
         for number, clip in enumerate(audio.reshape(clips, -1)):
-            write_wav(folder / f"{number}.wav", clip)
+            write_mono(folder / f"{number}.wav", clip, FILE_RATE)
 
         def speed(source: Path, scheduler: str | None = None) -> float:
             began = time.perf_counter()
@@ -69,18 +70,6 @@ def batch_rows(name: str, recording: Path, clips: int, cluster: bool) -> Iterato
         yield [name, job, f"{value:.0f}", f"{value / single:.0%}"]
 
 
-def write_wav(path: Path, samples: Samples) -> None:
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, FILE_RATE, 0, "NONE", ""))
-        file.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
-
-
-def print_markdown(header: list[str], rows: list[list[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(row), "|")
-    print()
-
-
 def main(
     recording: Annotated[Path, typer.Argument(help="It is repeated as needed.")] = DEMO,
     model: list[str] | None = None,
@@ -88,14 +77,10 @@ def main(
     cluster: bool = False,
 ) -> None:
     names = model or [DEFAULT_MODEL]
-    print_markdown(
-        ["Model", "Mean delay", "Longest", "Of one core", "Notes equal to the file's"],
-        [live_row(name, recording) for name in names],
-    )
-    print_markdown(
-        ["Model", "Job", "Times real time", "Of the long file's speed"],
-        list(batch_rows(names[0], recording, clips, cluster)),
-    )
+    header = ["Model", "Mean delay", "Longest", "Of one core", "Notes equal to the file's"]
+    print(markdown_table(header, (live_row(name, recording) for name in names)), end="\n\n")
+    header = ["Model", "Job", "Times real time", "Of the long file's speed"]
+    print(markdown_table(header, batch_rows(names[0], recording, clips, cluster)))
 
 
 if __name__ == "__main__":

@@ -1,14 +1,16 @@
-"""A WAV file for checking by ear: the recording on the left, and its notes on the right."""
+"""WAV files: a plain one, and one for checking by ear, with the recording left and notes right."""
 
 import wave
 from collections import deque
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
-from amtzoo.audio import Samples, read_blocks
+from amtzoo.audio import Samples, read_blocks, to_int16
 from amtzoo.errors import DataError
+from amtzoo.files import atomically
 from amtzoo.formats.midi import PLAIN_VELOCITY
 from amtzoo.formats.options import SaveOptions
 from amtzoo.notes import Note, Performance, pitch_to_hz
@@ -20,6 +22,13 @@ PARTIALS = (1.0, 0.5, 0.3, 0.15)
 ATTACK, RELEASE = 0.004, 0.02
 LOUDNESS = 0.25
 """Of a note, against the recording's peak so far, so that neither ear drowns the other."""
+
+
+def write_mono(path: Path, samples: Samples, rate: int) -> None:
+    """Write 16-bit samples atomically."""
+    with atomically(path) as draft, wave.open(str(draft), "wb") as output:
+        output.setparams((1, 2, rate, 0, "NONE", ""))
+        output.writeframes(to_int16(samples).tobytes())
 
 
 def write(performance: Performance, file: BinaryIO, options: SaveOptions) -> None:

@@ -10,11 +10,8 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
-from amtzoo.audio import Samples
 from amtzoo.errors import DataError
 from amtzoo.files import atomically
-
-FULL_SCALE = 32767
 
 
 def cached(sources: Iterable[Path], tag: str, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
@@ -32,9 +29,3 @@ def cached(sources: Iterable[Path], tag: str, make: Callable[[], NDArray[Any]]) 
         with atomically(path) as draft:
             np.save(draft, array)
     return np.asarray(np.load(path, mmap_mode="r"))
-
-
-def to_int16(samples: Samples) -> NDArray[np.int16]:
-    """Half the bytes. Audio beyond full scale is turned down, and not clipped."""
-    scale = FULL_SCALE / float(np.abs(samples).max(initial=1))
-    return np.round(samples * scale).astype(np.int16)

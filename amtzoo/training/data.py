@@ -10,13 +10,13 @@ import torch
 from numpy.random import Generator
 from torch.utils.data import DataLoader, Dataset
 
-from amtzoo.audio import read_audio
+from amtzoo.audio import FULL_SCALE, read_audio, to_int16
 from amtzoo.datasets import find_pieces, read_labels
 from amtzoo.errors import DataError
 from amtzoo.notes import Performance, sounding_offsets
 from amtzoo.registry.protocols import Piece
 from amtzoo.training.batch import Batch, Clip
-from amtzoo.training.cache import FULL_SCALE, cached, to_int16
+from amtzoo.training.cache import cached
 from amtzoo.training.recipe import Data, Recorded
 from amtzoo.training.sampler import Sampler
 

@@ -1,6 +1,5 @@
 """Whole pieces from a recipe's samplers, as arrays or as a dataset on disk."""
 
-import wave
 from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
@@ -11,12 +10,11 @@ import torch
 from amtzoo import formats
 from amtzoo.audio import Samples
 from amtzoo.errors import TrainingError
-from amtzoo.files import atomically
 from amtzoo.formats.options import SaveOptions
+from amtzoo.formats.wav import write_mono
 from amtzoo.notes import Performance
 from amtzoo.rhythm.grid import PLAIN_TEMPO
 from amtzoo.training.batch import Batch, Clip
-from amtzoo.training.cache import to_int16
 from amtzoo.training.effects import degrade
 from amtzoo.training.recipe import Data
 from amtzoo.training.sampler import Sampler
@@ -51,7 +49,5 @@ def write_piece(
     stem: Path, samples: Samples, labels: Performance, rate: int, suffix: str = "mid"
 ) -> None:
     """Write `<stem>.wav`, and its labels as `<stem>.<suffix>`."""
-    with atomically(Path(f"{stem}.wav")) as draft, wave.open(str(draft), "wb") as file:
-        file.setparams((1, 2, rate, 0, "NONE", ""))
-        file.writeframes(to_int16(samples).tobytes())
+    write_mono(Path(f"{stem}.wav"), samples, rate)
     formats.write(labels, Path(f"{stem}.{suffix}"), SaveOptions(tempo=PLAIN_TEMPO))

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from amtzoo.audio import Samples, read_audio
+from amtzoo.audio import FULL_SCALE, Samples, read_audio, to_int16
 from amtzoo.errors import DataError
-from amtzoo.training.cache import FULL_SCALE, cached, to_int16
+from amtzoo.training.cache import cached
 
 INDEX = "index.tsv"
 
