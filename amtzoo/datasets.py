@@ -1,7 +1,9 @@
 """Finding the pieces of a dataset, whichever way it lies on disk."""
 
+import glob
 import logging
 from collections.abc import Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 
 from amtzoo import registry
@@ -25,6 +27,15 @@ def find_pieces(
         kind = "" if layout == PLAIN_LAYOUT else f" of {layout}"
         raise DataError(f"{root} holds no recordings{kind}" + (f" in {split!r}" if split else ""))
     return pieces
+
+
+def matching(pieces: Sequence[Piece], only: Sequence[str]) -> list[Piece]:
+    """The pieces whose names are, or match, one of `only`."""
+    # Names are looked up, since trying each as a pattern on every piece takes quadratic time.
+    names = {each: piece.name for piece in pieces for each in (piece.name, glob.escape(piece.name))}
+    listed = {names[each] for each in only if each in names}
+    patterns = [each for each in only if each not in names]
+    return [p for p in pieces if p.name in listed or any(fnmatch(p.name, e) for e in patterns)]
 
 
 def read_labels(pieces: Sequence[Piece]) -> list[Performance]:

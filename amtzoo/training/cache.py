@@ -15,7 +15,17 @@ from amtzoo.files import atomically
 
 
 def cached(sources: Iterable[Path], tag: str, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
-    """The result of `make`, which runs again only if `tag` or one of `sources` changes."""
+    """The result of `make`, mapped from its `cache_file`."""
+    return mapped(cache_file(sources, tag, make))
+
+
+def mapped(path: Path) -> NDArray[Any]:
+    """The array holds a file descriptor for as long as it lives, so keep only a few."""
+    return np.asarray(np.load(path, mmap_mode="r"))
+
+
+def cache_file(sources: Iterable[Path], tag: str, make: Callable[[], NDArray[Any]]) -> Path:
+    """Holds the result of `make`, which runs again only if `tag` or one of `sources` changes."""
     try:
         stamps = [
             (path.resolve(), path.stat().st_size, path.stat().st_mtime_ns) for path in sources
@@ -28,4 +38,4 @@ def cached(sources: Iterable[Path], tag: str, make: Callable[[], NDArray[Any]]) 
         array = make()
         with atomically(path) as draft:
             np.save(draft, array)
-    return np.asarray(np.load(path, mmap_mode="r"))
+    return path

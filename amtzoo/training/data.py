@@ -1,8 +1,8 @@
 """A recipe's data as an endless series of batches, each a function of the seed and its number."""
 
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatch
 from itertools import chain, count, islice
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -11,12 +11,11 @@ from numpy.random import Generator
 from torch.utils.data import DataLoader, Dataset
 
 from amtzoo.audio import FULL_SCALE, read_audio, to_int16
-from amtzoo.datasets import find_pieces, read_labels
-from amtzoo.errors import DataError
+from amtzoo.datasets import read_labels
 from amtzoo.notes import Performance, sounding_offsets
 from amtzoo.registry.protocols import Piece
 from amtzoo.training.batch import Batch, Clip
-from amtzoo.training.cache import cached
+from amtzoo.training.cache import cache_file, mapped
 from amtzoo.training.recipe import Data, Recorded
 from amtzoo.training.sampler import Sampler
 
@@ -31,7 +30,7 @@ class Recordings:
     """Random crops of a dataset's pieces. Longer pieces are drawn more often."""
 
     def __init__(self, source: Recorded, rate: int, *, labelled: bool) -> None:
-        pieces = chosen_pieces(source)
+        pieces = source.pieces()
         labels = read_labels(pieces) if labelled else [Performance()] * len(pieces)
         self._rate = rate
         self._pedals = [each.pedal_table() for each in labels]
@@ -39,15 +38,15 @@ class Recordings:
             np.column_stack([notes := each.note_table(), sounding_offsets(notes, pedals)])
             for each, pedals in zip(labels, self._pedals, strict=True)
         ]
-        self._audio = [self._decoded(piece) for piece in pieces]
-        lengths = np.array([len(audio) + 1 for audio in self._audio])
+        self._files = [self._decoded(piece) for piece in pieces]
+        lengths = np.array([len(mapped(file)) + 1 for file in self._files])
         self._shares = lengths / lengths.sum()
 
     def clip(self, rng: Generator, seconds: float) -> Clip:
         index = rng.choice(len(self._shares), p=self._shares)
-        size = round(seconds * self._rate)
-        first = rng.integers(max(len(self._audio[index]) - size, 0) + 1)
-        crop = self._audio[index][first : first + size].astype(np.float32) / FULL_SCALE
+        audio, size = mapped(self._files[index]), round(seconds * self._rate)
+        first = rng.integers(max(len(audio) - size, 0) + 1)
+        crop = audio[first : first + size].astype(np.float32) / FULL_SCALE
         start, notes, pedals = first / self._rate, self._notes[index], self._pedals[index]
         return Clip(
             np.pad(crop, (0, size - len(crop))),
@@ -56,9 +55,9 @@ class Recordings:
             pedals[(pedals[:, 1] > start) & (pedals[:, 0] < start + seconds)] - start,
         )
 
-    def _decoded(self, piece: Piece) -> np.ndarray:
+    def _decoded(self, piece: Piece) -> Path:
         path, rate = piece.audio, self._rate
-        return cached([path], f"recording {rate}", lambda: to_int16(read_audio(path, rate)))
+        return cache_file([path], f"recording {rate}", lambda: to_int16(read_audio(path, rate)))
 
 
 class Batches(Dataset[Batch]):
@@ -113,15 +112,3 @@ class Batches(Dataset[Batch]):
         weights = np.array([weight for _, weight in sources])
         picks = rng.choice(len(sources), clips, p=weights / weights.sum())
         return [sources[pick][0].clip(rng, self.seconds) for pick in picks]
-
-
-def chosen_pieces(source: Recorded) -> list[Piece]:
-    """The pieces of a dataset whose names are, or match, one of `source.only`."""
-    pieces = [
-        piece
-        for piece in find_pieces(source.path, source.layout, source.split)
-        if piece.name in source.only or any(fnmatch(piece.name, each) for each in source.only)
-    ]
-    if not pieces:
-        raise DataError(f"no piece in {source.path} matches {', '.join(source.only)}")
-    return pieces

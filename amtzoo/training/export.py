@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from amtzoo.audio import Samples
 from amtzoo.runtime.graph import Graph
-from amtzoo.runtime.model import Model
 from amtzoo.store.folder import GRAPH, WEIGHTS, ModelFolder
 from amtzoo.training.assembly import TorchModel
 from amtzoo.training.graph import export_graph, quantise, serialise
@@ -41,9 +40,7 @@ def write_model(
     )
     if calibration:
         graph = quantise(graph, calibration)
-    if validation and validation.sets:
-        engine = Graph(graph.SerializeToString())
-        config = replace(config, thresholds=validation.tune(Model(config, engine)))
-        config = replace(config, scores=validation.scores(Model(config, engine)))
+    if validation:
+        config = validation.tuned(config, Graph(graph.SerializeToString()))
     files = {WEIGHTS: safetensors.torch.save(weights), GRAPH: serialise(graph, config)}
     return ModelFolder.write(output, config, files)

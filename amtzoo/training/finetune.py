@@ -22,7 +22,6 @@ from amtzoo.store.config import About, Component, Config
 from amtzoo.store.folder import GRAPH, WEIGHTS, ModelFolder
 from amtzoo.training import runs
 from amtzoo.training.checkpoint import Checkpoint
-from amtzoo.training.data import chosen_pieces
 from amtzoo.training.graph import serialise
 from amtzoo.training.holdout import Division, as_source, divide, narrowed
 from amtzoo.training.outputs import RUN_FOLDER, Report, insist_unused
@@ -133,7 +132,7 @@ def finetune(
 
 
 def _labels(source: Recorded, config: Config) -> dict[Piece, Performance]:
-    pieces = chosen_pieces(source)
+    pieces = source.pieces()
     labelled = [piece for piece in pieces if piece.labels] or pieces
     labels = dict(zip(labelled, read_labels(labelled), strict=True))
     if bare := [piece.name for piece in pieces if not piece.labels]:
@@ -166,7 +165,7 @@ def _unheard(folder: Path, division: Division) -> Recorded:
     """Held-out works give no gradient even without their labels."""
     held = [*division.tuning.pieces, *division.test.pieces]
     works, source = {work_of(piece.name) for piece in held}, Recorded(folder)
-    if not (pieces := [each for each in chosen_pieces(source) if work_of(each.name) not in works]):
+    if not (pieces := [each for each in source.pieces() if work_of(each.name) not in works]):
         raise DataError(f"every recording in {folder} is named like a piece that is held out")
     return narrowed(source, pieces)
 

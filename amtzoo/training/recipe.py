@@ -10,7 +10,9 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from amtzoo import registry
-from amtzoo.errors import TrainingError
+from amtzoo.datasets import find_pieces, matching
+from amtzoo.errors import DataError, TrainingError
+from amtzoo.registry.protocols import Piece
 from amtzoo.store.config import About, Component, Count, Positive
 from amtzoo.training.fitting import is_fitter
 
@@ -47,6 +49,11 @@ class Recorded(_Table, frozen=True):
     split: str | None = None
     only: list[str] = field(default_factory=lambda: ["*"])
     weight: Amount = 1.0
+
+    def pieces(self) -> list[Piece]:
+        if not (pieces := matching(find_pieces(self.path, self.layout, self.split), self.only)):
+            raise DataError(f"no piece in {self.path} matches {', '.join(self.only)}")
+        return pieces
 
 
 class Data(_Table, frozen=True):

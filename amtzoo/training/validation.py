@@ -1,4 +1,4 @@
-"""Held-out audio: scoring a model on it, and choosing thresholds."""
+"""Held-out audio: scoring a model on it, and choosing thresholds. Recordings need no torch."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,16 +7,18 @@ from statistics import fmean
 from typing import NamedTuple, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from amtzoo.audio import Samples, read_blocks
 from amtzoo.datasets import read_labels
+from amtzoo.errors import needs_extra
 from amtzoo.evaluation import Report, evaluators_for, score
 from amtzoo.notes import Performance
 from amtzoo.registry.protocols import Piece
 from amtzoo.runtime.model import Model
-from amtzoo.training.data import chosen_pieces
+from amtzoo.runtime.windows import Engine
+from amtzoo.store.config import Config
 from amtzoo.training.recipe import Data
-from amtzoo.training.rendering import render_pieces
 
 LONGEST_SECONDS = 120
 RENDERED_PIECES = 16
@@ -41,14 +43,23 @@ class Validation:
         """The start of each validation piece; failing those, clips that training never draws."""
         sets: dict[str, list[Example]] = {}
         for source in data.validation:
-            pieces = chosen_pieces(source)
+            pieces = source.pieces()
             examples = sets.setdefault(f"{source.path.name} {source.split or ''}".strip(), [])
             for piece, labels in zip(pieces, read_labels(pieces), strict=True):
                 examples.append(_opening(piece, labels, rate))
         if data.rendered and not sets:
+            with needs_extra("train"):
+                from amtzoo.training.rendering import render_pieces
             clips = render_pieces(data, rate, RENDERED_PIECES, RENDERED_SECONDS, seed=0)
             sets["rendered"] = [Example(str(number), *clip) for number, clip in enumerate(clips)]
         return cls(sets)
+
+    def tuned(self, config: Config, engine: Engine) -> Config:
+        """`config` with the thresholds that suit these examples, if any, and its scores on them."""
+        if not self.sets:
+            return config
+        config = replace(config, thresholds=self.tune(Model(config, engine)))
+        return replace(config, scores=self.scores(Model(config, engine)))
 
     def scores(
         self, model: Model, evaluators: Sequence[str] | None = None

@@ -18,7 +18,6 @@ from amtzoo.runtime.loading import load
 from amtzoo.runtime.model import Model
 from amtzoo.runtime.recogniser import Guess
 from amtzoo.store.catalogue import DEFAULT_RECOGNISER
-from amtzoo.training.data import chosen_pieces
 from amtzoo.training.recipe import Recorded
 from amtzoo_emssl.material import Kind, class_of
 
@@ -28,7 +27,7 @@ Truths = Mapping[Path, set[str]]
 
 def read_truths(source: Recorded, kinds: Mapping[str, Kind]) -> Truths:
     """By the `program` column of the .tsv beside each recording, or else by its subfolder."""
-    return {piece.audio: _classes(piece, kinds) for piece in chosen_pieces(source)}
+    return {piece.audio: _classes(piece, kinds) for piece in source.pieces()}
 
 
 def accuracies(model: Model, truths: Truths) -> dict[str, float]:

@@ -15,7 +15,6 @@ from amtzoo.store.config import Config, Count, Instrument, Positive, Training
 from amtzoo.store.folder import ModelFolder
 from amtzoo.training.assembly import TorchModel
 from amtzoo.training.components import build_component
-from amtzoo.training.data import chosen_pieces
 from amtzoo.training.export import write_model
 from amtzoo.training.fitting import Fitter
 from amtzoo.training.modules import System
@@ -64,7 +63,7 @@ class SemiSupervisedEM(Fitter):
         started, rng = time.monotonic(), np.random.default_rng(recipe.seed)
         torch.manual_seed(recipe.seed)
         features, method = build_component(Features, recipe.transcriber)
-        pool = [piece for source in recipe.data.unlabelled for piece in chosen_pieces(source)]
+        pool = [piece for source in recipe.data.unlabelled for piece in source.pieces()]
         classes = self._labelled(recipe, features, rng, report)
         kinds = {name: self._kinds.get(name, Kind()) for name in classes}
         truths = {each.path.name: read_truths(each, kinds) for each in recipe.data.validation}
@@ -112,7 +111,7 @@ class SemiSupervisedEM(Fitter):
         self, recipe: Recipe, features: Features, rng: Generator, report: Report
     ) -> Mapping[str, list[Frames]]:
         classes: dict[str, list[Frames]] = {name: [] for name in self._kinds}
-        pieces = [piece for source in recipe.data.labelled for piece in chosen_pieces(source)]
+        pieces = [piece for source in recipe.data.labelled for piece in source.pieces()]
         for name, piece in [(class_of(piece), piece) for piece in pieces]:
             classes.setdefault(name, []).extend(recorded(features, piece.audio))
         if len(classes) < 2:

@@ -10,13 +10,13 @@ from msgspec import Meta
 from msgspec.structs import asdict, replace
 
 from amtzoo.audio import Samples
-from amtzoo.errors import PluginError, TrainingError, needs_extra
-from amtzoo.runtime.model import Model
+from amtzoo.errors import PluginError, TrainingError
 from amtzoo.store.config import Component, Config, Positive, Training
 from amtzoo.store.folder import WEIGHTS, ModelFolder
 from amtzoo.training.fitting import Fitter
 from amtzoo.training.outputs import Report
-from amtzoo.training.recipe import Data, Recipe, shareable
+from amtzoo.training.recipe import Recipe, shareable
+from amtzoo.training.validation import Validation
 from amtzoo_nmf.blas import one_blas_thread
 from amtzoo_nmf.engine import METHODS, WINDOW, Factoriser
 from amtzoo_nmf.keyboard import complete, missing_keys, read_keys
@@ -24,7 +24,8 @@ from amtzoo_nmf.settings import Settings
 from amtzoo_nmf.spectrum import Array, spectrogram
 from amtzoo_nmf.templates import LEAD
 
-THRESHOLDS = {"onset": 0.5, "frame": 0.5}
+ONSET_THRESHOLDS = {"cnmf": 0.5, "attack-decay": 0.25}
+"""What tuning chose for the shipped models."""
 
 
 class NoteTemplates(Fitter):
@@ -56,7 +57,7 @@ class NoteTemplates(Fitter):
             sample_rate=rate,
             hop=settings.hop,
             window=WINDOW,
-            thresholds=THRESHOLDS,
+            thresholds={"onset": ONSET_THRESHOLDS[method], "frame": 0.5},
             parameters=sum(array.size for array in weights.values()),
             about=replace(recipe.about, limits=recipe.about.limits + borrowed),
             training=Training(
@@ -69,19 +70,10 @@ class NoteTemplates(Fitter):
             ),
         )
         if recipe.data.validation:
-            config = _validated(config, Factoriser(templates, settings), recipe.data)
+            config = Validation.of(recipe.data, rate).tuned(config, Factoriser(templates, settings))
         return ModelFolder.write(output, config, {WEIGHTS: safetensors.numpy.save(weights)})
 
     def _spectra(self, note: Samples, settings: Settings) -> Array:
         opening = note[: round(self.seconds * settings.sample_rate)]
         spectra = spectrogram(np.pad(opening, (LEAD * settings.hop, 0)), settings)
         return np.asarray(spectra / spectra.sum(1).max())
-
-
-def _validated(config: Config, engine: Factoriser, data: Data) -> Config:
-    """With the thresholds that suit the validation pieces, and its scores on them."""
-    with needs_extra("train"):
-        from amtzoo.training.validation import Validation
-    validation = Validation.of(data, config.sample_rate)
-    config = replace(config, thresholds=validation.tune(Model(config, engine)))
-    return replace(config, scores=validation.scores(Model(config, engine)))

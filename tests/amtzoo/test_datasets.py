@@ -1,7 +1,11 @@
+import glob
+from pathlib import Path
+
 import pytest
 
-from amtzoo.datasets import find_pieces, read_labels, work_of
+from amtzoo.datasets import find_pieces, matching, read_labels, work_of
 from amtzoo.errors import DataError
+from amtzoo.registry.protocols import Piece
 from sounds import SCALE, tones, write_audio
 
 
@@ -47,3 +51,10 @@ def test_labels_in_another_unit_are_refused(folder):
 
 def test_a_mix_and_its_stems_are_one_work():
     assert {work_of(name) for name in ("mixes/Op.1.wav", "op.1__viola.FLAC", "Op.1")} == {"op.1"}
+
+
+def test_listed_names_are_not_tried_as_patterns(monkeypatch):
+    pieces = [Piece(f"take [{n}].wav", Path()) for n in range(6)]
+    assert matching(pieces, ["*3*", pieces[0].name]) == [pieces[0], pieces[3]]
+    monkeypatch.delattr("amtzoo.datasets.fnmatch")
+    assert matching(pieces, [glob.escape(piece.name) for piece in pieces[:4]]) == pieces[:4]

@@ -15,7 +15,6 @@ from amtzoo.store.folder import WEIGHTS, ModelFolder
 from amtzoo.training import runs
 from amtzoo.training.assembly import TorchModel
 from amtzoo.training.checkpoint import Checkpoint
-from amtzoo.training.data import chosen_pieces
 from amtzoo.training.export import write_model
 from amtzoo.training.finetune import finetune
 from sounds import SCALE, tones, write_audio
@@ -83,7 +82,7 @@ def test_the_folder_scores_what_was_reported_on_pieces_that_gave_no_gradient(tau
     assert 100 * measured == pytest.approx(taught.after["note"], abs=0.01)
     (source,) = recipe_of(taught.folder.path).data.labelled
     held = [*taught.division.tuning.pieces, *taught.division.test.pieces]
-    assert {piece.audio for piece in chosen_pieces(source)}.isdisjoint(p.audio for p in held)
+    assert {piece.audio for piece in source.pieces()}.isdisjoint(p.audio for p in held)
 
 
 def test_the_card_names_no_file(taught, data):
@@ -100,7 +99,7 @@ def test_training_that_harms_is_thrown_away(cli, taught, data, tmp_path):
     assert "the original weights were kept" in result.stdout
     assert ModelFolder.open(tmp_path).read(WEIGHTS) == taught.folder.read(WEIGHTS)
     recipe = recipe_of(tmp_path)
-    unlabelled = [piece.name for piece in chosen_pieces(recipe.data.unlabelled[0])]
+    unlabelled = [piece.name for piece in recipe.data.unlabelled[0].pieces()]
     assert unlabelled == ["bourree.wav", "courante.wav", "double.wav"]
     assert recipe.trainer == Component("vat", {"epsilon": 0.2})
 

@@ -8,7 +8,6 @@ from amtzoo.audio import read_audio
 from amtzoo.datasets import find_pieces, read_labels, work_of
 from amtzoo.errors import DataError
 from amtzoo.registry.protocols import Piece
-from amtzoo.training.data import chosen_pieces
 from amtzoo.training.holdout import as_source, divide, narrowed
 from amtzoo.training.recipe import Recorded
 from sounds import RATE, SCALE, tones, write_audio
@@ -23,7 +22,7 @@ def cut(folder, scratch, role):
     pieces = find_pieces(folder)
     labels = dict(zip(pieces, read_labels(pieces), strict=True))
     part = getattr(divide(pieces), role)
-    return chosen_pieces(as_source(part, Recorded(folder), labels, scratch, RATE))
+    return as_source(part, Recorded(folder), labels, scratch, RATE).pieces()
 
 
 @pytest.mark.parametrize(
@@ -66,4 +65,4 @@ def test_a_name_is_not_taken_for_a_pattern(tmp_path):
     for name in ("take1.wav", "take[1].wav"):
         (tmp_path / name).touch()
     bracketed = find_pieces(tmp_path)[1:]
-    assert chosen_pieces(narrowed(Recorded(tmp_path), bracketed)) == bracketed
+    assert narrowed(Recorded(tmp_path), bracketed).pieces() == bracketed

@@ -45,7 +45,9 @@ def take(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def training(take):
+    write_piece(take.with_name("pieces") / "scale", tones(SCALE), Performance(SCALE), RATE)
     command = ["train", "my-piano", "--data", take, "--output", take.with_name("model")]
+    command += ["--set", f"data.validation=[{{path='{take.with_name('pieces')}'}}]"]
     run = subprocess.run(
         [sys.executable, "-c", WITHOUT_TORCH, *command], capture_output=True, text=True
     )
@@ -92,6 +94,13 @@ def test_chords_keep_their_dynamics_across_windows(folder):
 def test_noise_alone_gives_no_notes(folder):
     noise = np.random.default_rng(0).normal(0, 0.01, 2 * RATE) * np.hanning(2 * RATE)
     assert not amtzoo.load(folder.path).transcribe(noise, RATE).notes
+
+
+@pytest.mark.parametrize("shipped", ["cnmf-piano", "attack-decay-piano"])
+def test_untuned_thresholds_are_those_that_tuning_chose(take, tmp_path, shipped):
+    changes = {"data.labelled.0.path": str(take), "data.validation": [], "trainer.iterations": 1}
+    (fitted,) = train_all([read_recipe(shipped, changes=changes)], tmp_path).values()
+    assert fitted.config.thresholds == amtzoo.load(shipped).config.thresholds
 
 
 def test_the_baseline_is_fitted_once_and_tuned_on_validation(take, tmp_path):
