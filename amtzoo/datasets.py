@@ -3,6 +3,7 @@
 import glob
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -13,20 +14,28 @@ from amtzoo.notes import Performance
 from amtzoo.registry.protocols import Piece
 
 PLAIN_LAYOUT = "folder"
+WHOLE = "all"
+"""The split that stands for every piece of a published dataset."""
 
 
 def find_pieces(
     root: Path | str, layout: str | None = None, split: str | None = None
 ) -> Sequence[Piece]:
     """The pieces under `root`. With no `layout`, the one that recognises the folder is used."""
-    if not (root := Path(root)).is_dir():
-        raise DataError(f"there is no folder {root}")
-    known = (name for name in registry.datasets.names() if _recognises(name, root))
-    layout = layout or next(known, PLAIN_LAYOUT)
+    layout = _layout(root := Path(root), layout)
+    split = None if split == WHOLE and layout != PLAIN_LAYOUT else split
     if not (pieces := registry.datasets.get(layout).pieces(root, split)):
         kind = "" if layout == PLAIN_LAYOUT else f" of {layout}"
         raise DataError(f"{root} holds no recordings{kind}" + (f" in {split!r}" if split else ""))
     return pieces
+
+
+def usual_split(root: Path, layout: str | None, wanted: str) -> str | None:
+    """`wanted`, if `root` is a published dataset that has such a split on disk."""
+    if (layout := _layout(root, layout)) != PLAIN_LAYOUT:
+        with suppress(DataError):
+            return wanted if registry.datasets.get(layout).pieces(root, wanted) else None
+    return None
 
 
 def matching(pieces: Sequence[Piece], only: Sequence[str]) -> list[Piece]:
@@ -41,9 +50,13 @@ def matching(pieces: Sequence[Piece], only: Sequence[str]) -> list[Piece]:
 def read_labels(pieces: Sequence[Piece]) -> list[Performance]:
     """The labels of every piece, so that a wrong file is named before any long work starts."""
     if missing := [str(piece.audio) for piece in pieces if piece.labels is None]:
-        others = f" and {len(missing) - 1} more" if missing[1:] else ""
-        raise DataError(f"no labels were found for {missing[0]}{others}")
+        raise DataError(f"no labels were found for {named(missing)}")
     return [_fitting(piece.labels(), piece.audio) for piece in pieces if piece.labels]
+
+
+def named(names: Sequence[str]) -> str:
+    """The first, and how many more there are."""
+    return f"{names[0]} and {len(names) - 1} more" if names[1:] else names[0]
 
 
 def work_of(name: str) -> str:
@@ -62,6 +75,13 @@ def _fitting(labels: Performance, audio: Path) -> Performance:
             "they are not in seconds, or they belong to another recording"
         )
     return labels
+
+
+def _layout(root: Path, given: str | None) -> str:
+    if not root.is_dir():
+        raise DataError(f"there is no folder {root}")
+    known = (name for name in registry.datasets.names() if _recognises(name, root))
+    return given or next(known, PLAIN_LAYOUT)
 
 
 def _recognises(layout: str, root: Path) -> bool:

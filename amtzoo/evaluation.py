@@ -1,15 +1,22 @@
 """Running evaluators over a piece or a dataset."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+import numpy as np
+
 from amtzoo import registry
 from amtzoo.audio import Progress
-from amtzoo.datasets import read_labels
-from amtzoo.notes import Performance
+from amtzoo.datasets import named, read_labels
+from amtzoo.errors import DataError
+from amtzoo.notes import Performance, Table
 from amtzoo.registry.protocols import Measure, Piece
 from amtzoo.runtime.model import Model
+
+SAME_TIME = 0.002
+"""Seconds, which is more than any format rounds by."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ def score(
 ) -> dict[str, Measure]:
     """Score one piece, by default with every evaluator. Both sides are first pedal-extended."""
     reference, estimate = reference.sustained(), estimate.sustained()
-    names = evaluators or registry.evaluators.names()
+    names = evaluators or list(registry.evaluators.usable())
     scores = {name: registry.evaluators.get(name)(reference, estimate) for name in names}
     return {name: each for name, each in scores.items() if each is not None}
 
@@ -44,7 +51,19 @@ def score(
 def evaluators_for(model: Model) -> list[str]:
     """Every evaluator, less those of the pedal if the model does not listen for it."""
     hears_pedal = "pedal" in model.config.thresholds
-    return [n for n in registry.evaluators.names() if hears_pedal or not n.startswith("pedal")]
+    return [n for n in registry.evaluators.usable() if hears_pedal or not n.startswith("pedal")]
+
+
+def is_own_output(labels: Performance, estimate: Performance) -> bool:
+    """Whether `labels` are what a model gave, saved in some format and never corrected."""
+
+    def by_key(performance: Performance) -> Table:
+        return np.array(sorted(performance.note_table()[:, [2, 0, 1, 3]].tolist()))
+
+    return 0 < len(labels.notes) == len(estimate.notes) and any(
+        np.allclose(by_key(labels), by_key(saved), rtol=0, atol=SAME_TIME)
+        for saved in (estimate, estimate.sustained())
+    )
 
 
 def evaluate(
@@ -53,10 +72,16 @@ def evaluate(
     evaluators: Sequence[str] | None = None,
     progress: Progress | None = None,
 ) -> Report:
-    """Transcribe and score each piece. `progress` counts pieces."""
+    """Score each piece whose labels are not the model's own output. `progress` counts pieces."""
     scores, evaluators = {}, evaluators or evaluators_for(model)
-    for piece, labels in zip(pieces, read_labels(pieces), strict=True):
-        scores[piece.name] = score(labels, model.transcribe(piece.audio), evaluators)
+    for done, (piece, labels) in enumerate(zip(pieces, read_labels(pieces), strict=True), 1):
+        if not is_own_output(labels, estimate := model.transcribe(piece.audio)):
+            scores[piece.name] = score(labels, estimate, evaluators)
         if progress:
-            progress(len(scores), len(pieces))
+            progress(done, len(pieces))
+    if own := [piece.name for piece in pieces if piece.name not in scores]:
+        problem = f"the labels of {named(own)} are the model's own output, uncorrected"
+        if not scores:
+            raise DataError(problem)
+        logging.getLogger("amtzoo").warning("%s, and were left out", problem)
     return Report(scores)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,9 +65,6 @@ class Pedal:
         _check_span("pedal", self.onset, self.offset)
 
 
-Event = TypeVar("Event", Note, Pedal)
-
-
 @dataclass(frozen=True)
 class Performance:
     """Notes and pedals, each sorted by onset. Under a pedal, an offset is the key's release."""
@@ -94,13 +91,9 @@ class Performance:
         return np.array(rows, dtype=np.float64).reshape(-1, 2)
 
     def excerpt(self, start: float, end: float) -> "Performance":
-        """What sounds between two times, cut to them and counted from `start`."""
-
-        def cut(events: Sequence[Event]) -> list[Event]:
-            spans = ((e, max(e.onset, start) - start, min(e.offset, end) - start) for e in events)
-            return [replace(e, onset=onset, offset=off) for e, onset, off in spans if onset < off]
-
-        return Performance(cut(self.notes), cut(self.pedals), program=self.program)
+        """What is played between two times, counted from `start`, by the rule of `cut`."""
+        notes, pedals = self.note_table() - [start, start, 0, 0], self.pedal_table() - start
+        return replace(cut(notes, pedals, end - start), program=self.program)
 
     def sustained(self) -> Self:
         """The same performance, with each note ending where its sound does."""
@@ -109,6 +102,20 @@ class Performance:
         ends = sounding_offsets(self.note_table(), self.pedal_table()).tolist()
         notes = [replace(note, offset=end) for note, end in zip(self.notes, ends, strict=True)]
         return replace(self, notes=notes)
+
+
+def cut(notes: Table, pedals: Table, seconds: float) -> Performance:
+    """The notes that start from 0 to `seconds`, and the pedals, all ending by then.
+
+    A note that began earlier is left out, since it has no onset to be found.
+    """
+    played = [
+        Note(onset, min(offset, seconds), int(pitch), int(velocity))
+        for onset, offset, pitch, velocity in notes.tolist()
+        if 0 <= onset < min(offset, seconds)
+    ]
+    presses = pedals.clip(0, seconds).tolist()
+    return Performance(played, [Pedal(down, up) for down, up in presses if down < up])
 
 
 def sounding_offsets(notes: Table, pedals: Table) -> Table:

@@ -39,7 +39,8 @@ class Hub(ThreadingHTTPServer):
 
     @property
     def downloads(self):
-        return [path.split("/")[-1] for verb, path in self.requests if verb == "GET"]
+        fetched = (path for verb, path in self.requests if verb == "GET" and "/resolve/" in path)
+        return [path.split("/")[-1] for path in fetched]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -59,7 +60,7 @@ class Handler(BaseHTTPRequestHandler):
             r"/.+\.git/info/lfs/objects/batch": self.batch,
             r"/large/(\w+)": self.store,
             r"/api/models/(.+)/commit/main": self.commit,
-            r"/api/models/(.+)/revision/main": self.info,
+            r"/api/models/([^/]+/[^/]+)(?:/revision/main)?": self.info,
             r"/(.+)/resolve/(.+)/(.+)": self.resolve,
         }
         for pattern, respond in routes.items():
@@ -111,7 +112,11 @@ class Handler(BaseHTTPRequestHandler):
         self.answer({"commitUrl": f"{self.server.url}/{name}/commit/{head}", "commitOid": head})
 
     def info(self, name):
-        self.answer({"id": name, "sha": self.server.repos[name].head})
+        repo = self.server.repos[name]
+        info = {"id": name, "sha": repo.head, "private": repo.private}
+        if library := re.search(rb"^library_name: (.+)", repo.files.get("README.md", b""), re.M):
+            info["library_name"] = library[1].decode()
+        self.answer(info | {"siblings": [{"rfilename": path} for path in repo.files]})
 
     def resolve(self, name, revision, path):
         repo = self.server.repos.get(name)

@@ -7,8 +7,8 @@ import typer
 from typer import Argument, Option
 
 from amtzoo import evaluation, registry
-from amtzoo.cli.terminal import print_table, progress_bar
-from amtzoo.datasets import find_pieces
+from amtzoo.cli.terminal import complain, print_table, progress_bar
+from amtzoo.datasets import WHOLE, find_pieces, usual_split
 from amtzoo.registry.protocols import Measure, Score
 from amtzoo.runtime.loading import load
 
@@ -17,13 +17,15 @@ def evaluate(
     model: Annotated[str, Argument(help="A name or a folder.")],
     data: Annotated[Path, Argument(help="Recordings with MIDI or TSV labels, or a known dataset.")],
     layout: Annotated[str | None, Option(help="[default: recognised from the folder]")] = None,
-    split: Annotated[str | None, Option(help="[default: every piece]")] = None,
+    split: Annotated[str | None, Option(help="Or all. [default: a known dataset's test]")] = None,
     evaluator: Annotated[list[str] | None, Option(help="Repeatable. [default: all]")] = None,
     as_json: Annotated[bool, Option("--json", help="Print every figure as JSON.")] = False,
 ) -> None:
     """Score a model on labelled recordings, in percent."""
-    for name in evaluator or registry.evaluators.names():
+    for name in evaluator or ():
         registry.evaluators.get(name)  # A wrong name should not have to wait for a transcription.
+    if not split and (split := usual_split(data, layout, "test")):
+        complain(f"scoring the split {split}; --split {WHOLE} takes every piece")
     pieces = find_pieces(data, layout, split)
     with progress_bar("scoring") as progress:
         report = evaluation.evaluate(load(model), pieces, evaluator, progress)

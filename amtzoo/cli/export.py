@@ -11,7 +11,7 @@ def export(
     source: Annotated[str, Argument(help="A run's folder, or a model's name or folder.")],
     output: Annotated[Path | None, Option("--output", "-o", help="[default: the run]")] = None,
 ) -> None:
-    """Make a model from a checkpoint, or copy one in float32."""
+    """Make a model from a checkpoint, apply edits to its config, or copy one in float32."""
     with needs_extra("train"):
         from amtzoo.training import runs
     announce(runs.export(source, output))

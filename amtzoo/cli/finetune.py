@@ -17,7 +17,7 @@ def finetune(
         Path | None, Option("--output", "-o", help="[default: runs/MODEL-finetuned]")
     ] = None,
     layout: Annotated[str | None, Option(help="[default: recognised from the folder]")] = None,
-    split: Annotated[str | None, Option(help="[default: every piece]")] = None,
+    split: Annotated[str | None, Option(help="Or all. [default: a known dataset's train]")] = None,
     only: Annotated[list[str] | None, Option(help="A pattern for names. Repeatable.")] = None,
     steps: Annotated[int, Option(min=1, help="Raise it to carry a run on.")] = 300,
     learning_rate: float = 4e-4,

@@ -10,7 +10,7 @@ from amtzoo.store import publishing
 def publish(
     model: Annotated[str, Argument(help="A folder or a name.")],
     repo: Annotated[str, Argument(help="owner/repo")],
-    public: Annotated[bool, Option("--public", help="Make a new repository public.")] = False,
+    public: Annotated[bool, Option("--public", help="Let everyone see it.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Check and list, but send nothing.")] = False,
 ) -> None:
     """Upload a model to the Hugging Face Hub. A new repository is private."""

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from amtzoo.cli.terminal import print_table, progress_bar
 from amtzoo.errors import TrainingError, needs_extra
+from amtzoo.store.card import score_table
 from amtzoo.store.folder import ModelFolder
 from amtzoo.training.fitting import fit
 from amtzoo.training.outputs import Report
@@ -75,12 +76,7 @@ def training_progress(name: str) -> Iterator[Report]:
 
 def announce(folder: ModelFolder) -> None:
     """Print where a new model is, and how it scored."""
-    if scores := folder.config.scores:
-        names = list(dict.fromkeys(name for row in scores.values() for name in row))
-        rows = (
-            [dataset, *(f"{row[name]:.1f}" if name in row else "" for name in names)]
-            for dataset, row in scores.items()
-        )
+    if folder.config.scores:
         measure = "F1 or error (%)" if folder.config.task == "notes" else "% right"
-        print_table([measure, *names], rows)
+        print_table(*score_table(folder.config, measure))
     typer.echo(f"wrote {folder.path}")

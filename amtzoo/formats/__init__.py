@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
+from amtzoo.audio import AUDIO_SUFFIXES
 from amtzoo.errors import DataError
 from amtzoo.files import atomically, path_of
 from amtzoo.formats import json, midi, table, wav
@@ -79,10 +80,16 @@ def write(performance: Performance, path: Path, options: SaveOptions | None = No
 
 
 def protect(recording: Path | None, target: Path) -> None:
-    """Refuse a `target` that is the recording itself, under any of its names."""
+    """Refuse a `target` that is the recording itself, under any of its names, or passes for it."""
     with suppress(OSError):
         if recording and target.samefile(recording):
             raise DataError(f"{target} is the recording itself: write to another name or folder")
+    if recording and target.suffix.lower() in AUDIO_SUFFIXES and target.stem == recording.stem:
+        with suppress(OSError):
+            if target.parent.samefile(recording.parent):
+                raise DataError(
+                    f"a dataset would take {target} for {recording.name}: write to another folder"
+                )
 
 
 def _look_up(suffix: str, known: dict[str, T]) -> T:

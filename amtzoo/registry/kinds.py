@@ -1,9 +1,11 @@
 """Looking up what plugins offer, by kind and name."""
 
 import difflib
+import logging
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from amtzoo.errors import MissingExtraError, PluginError
@@ -26,6 +28,20 @@ class Kind(Generic[T]):
     def get(self, name: str) -> T:
         """The one thing with this name."""
         return self.resolve(self.owner(name).offers[self._key][name])
+
+    def usable(self) -> dict[str, T]:
+        """Everything that loads, by name. The rest is skipped with a warning, unless it is all."""
+        found, failures = {}, {}
+        for name in self.names():
+            try:
+                found[name] = self.get(name)
+            except (PluginError, MissingExtraError) as error:
+                failures[name] = error
+        for name, failure in failures.items():
+            if not found:
+                raise failure
+            _warn_once(f"{self.noun} {name} was skipped: {failure}")
+        return found
 
     def owner(self, name: str) -> Plugin:
         """The one plugin that offers this name."""
@@ -56,3 +72,8 @@ def import_reference(reference: str) -> Any:
         raise
     except Exception as error:
         raise PluginError(f"cannot load {reference}: {type(error).__name__}: {error}") from error
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger("amtzoo").warning(message)

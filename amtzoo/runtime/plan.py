@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from amtzoo.audio import audio_files
 from amtzoo.errors import AmtzooError
-from amtzoo.formats import WRITERS, suffix_of
+from amtzoo.formats import WRITERS, protect, suffix_of
 
 Existing = Literal["refuse", "skip", "replace"]
 
@@ -51,6 +51,10 @@ def plan(
     def vetted(job: Job, key: str) -> Job:
         if key in recordings:
             return job.failed(f"the output would replace the recording {job.target}")
+        try:
+            protect(job.source, job.target)
+        except AmtzooError as error:
+            return job.failed(error)
         if owners.setdefault(key, job.source) != job.source:
             return job.failed(f"{job.target} is the output of {owners[key]}")
         if existing == "replace" or not os.path.lexists(job.target):

@@ -3,10 +3,12 @@
 import html
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from amtzoo.store.config import Component, Config
+import msgspec
+
+from amtzoo.store.config import Component, Config, Training
 
 
 def render_card(config: Config, address: str | None = None) -> str:
@@ -21,7 +23,7 @@ def render_card(config: Config, address: str | None = None) -> str:
         "Training data": _plain(about.data),
         "Limits": _plain(about.limits),
         "Credits": _plain(about.credits),
-        "Recipe": _recipe(config),
+        "Recipe": _recipes(config),
     }
     blocks = [
         _metadata(config),
@@ -38,6 +40,16 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(
         "| " + " | ".join(" ".join(_plain(cell).split()) for cell in line) + " |" for line in lines
     )
+
+
+def score_table(config: Config, corner: str) -> tuple[list[str], list[list[str]]]:
+    """A header of evaluators, and a row for each dataset."""
+    evaluators = list(dict.fromkeys(name for row in config.scores.values() for name in row))
+    rows = [
+        [dataset, *(f"{row[name]:.1f}" if name in row else "" for name in evaluators)]
+        for dataset, row in config.scores.items()
+    ]
+    return [corner, *evaluators], rows
 
 
 def _plain(text: str) -> str:
@@ -81,22 +93,17 @@ def _use(config: Config, address: str | None) -> str:
 def _scores(config: Config) -> str:
     if not config.scores:
         return ""
-    evaluators = list(dict.fromkeys(name for row in config.scores.values() for name in row))
-    rows = (
-        [dataset, *(f"{row[name]:.1f}" if name in row else "" for name in evaluators)]
-        for dataset, row in config.scores.items()
-    )
+    table = markdown_table(*score_table(config, "data"))
     if config.task == "instrument":
         return (
             "Recordings of one instrument that were named rightly, in percent, from this folder's "
-            "graph. They were not fitted to, but they did guide the choice of settings.\n\n"
-            + markdown_table(["data", *evaluators], rows)
+            "graph. They were not fitted to, but they did guide the choice of settings.\n\n" + table
         )
     source = "graph" if "model.onnx" in config.files else "weights"
     return (
         "Mean F1 over pieces in percent (an error is in percent of its full scale), from this "
         f"folder's {source}. These recordings gave no gradient, but they did choose the "
-        "thresholds.\n\n" + markdown_table(["data", *evaluators], rows)
+        "thresholds.\n\n" + table
     )
 
 
@@ -111,32 +118,30 @@ def _speed(speed: Mapping[str, float]) -> str:
     return f"On a CPU, {', and '.join(ratios)}. The page {method}." if ratios else ""
 
 
-def _recipe(config: Config) -> str:
-    if not (config.training and config.training.recipe):
-        return ""
-    parts = {
-        "frontend": config.frontend,
-        "transcriber": config.transcriber,
-        "trainer": config.training.trainer,
-    }
-    tables = {key: {"name": part.name, **part.settings} for key, part in parts.items() if part}
-    toml = "\n".join(_toml_table(tables | config.training.recipe)).strip()
-    return f'Each "..." stands for a local path.\n\n```toml\n{toml}\n```'
+def _stages(config: Config) -> dict[str, Training]:
+    """The runs by the words that tell them apart, of which a single one needs none."""
+    runs = config.stages
+    return {f", stage {n}" if runs[1:] else "": run for n, run in enumerate(runs, 1)}
 
 
-def _toml_table(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
-    """Lines of TOML, without the keys that are empty."""
-    below: list[str] = []
-    for key, value in table.items():
-        name = key if re.fullmatch(r"[\w-]+", key, re.ASCII) else json.dumps(key)
-        if isinstance(value, dict) and value:
-            below += ["", f"[{prefix}{name}]", *_toml_table(value, f"{prefix}{name}.")]
-        elif isinstance(value, list) and all(isinstance(each, dict) for each in value):
-            for each in value:
-                below += ["", f"[[{prefix}{name}]]", *_toml_table(each, f"{prefix}{name}.")]
-        elif value not in (None, {}):
-            yield f"{name} = {json.dumps(value)}"
-    yield from below
+def _recipes(config: Config) -> str:
+    blocks = []
+    for stage, run in _stages(config).items():
+        if run.recipe:
+            # An earlier stage may have had other settings for the parts that it did not pass on.
+            parts = {"frontend": config.frontend, "transcriber": config.transcriber}
+            parts = (parts if run is config.training else {}) | {"trainer": run.trainer}
+            tables = {key: {"name": p.name, **p.settings} for key, p in parts.items() if p}
+            toml = msgspec.toml.encode(_stated(tables | run.recipe)).decode()
+            blocks += [f"Training{stage}:"] * bool(stage) + [f"```toml\n{toml}```"]
+    return "\n\n".join(['Each "..." stands for a local path.', *blocks]) if blocks else ""
+
+
+def _stated(value: Any) -> Any:
+    """Without the keys that are empty, since TOML has no null."""
+    if isinstance(value, dict):
+        return {key: _stated(each) for key, each in value.items() if each not in (None, {}, [])}
+    return list(map(_stated, value)) if isinstance(value, list) else value
 
 
 def _facts(config: Config) -> str:
@@ -152,9 +157,9 @@ def _facts(config: Config) -> str:
         "thresholds": ", ".join(f"{name} {value}" for name, value in config.thresholds.items()),
         "licence of the weights": config.about.license,
     }
-    if run := config.training:
-        facts["trainer"] = _component(run.trainer)
-        facts["training"] = (
+    for stage, run in _stages(config).items():
+        facts[f"trainer{stage}"] = _component(run.trainer)
+        facts[f"training{stage}"] = (
             f"{run.steps:,} steps, {run.audio_hours:,.1f} hours of audio, "
             f"{run.minutes:.1f} minutes on {run.device}"
         )

@@ -1,13 +1,20 @@
 """The schema of a model folder's config.json."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
+import msgspec
 from msgspec import Meta, Struct
+
+from amtzoo.errors import PluginError
 
 FORMAT = 1
 
+S = TypeVar("S", bound=Struct)
+
 Positive = Annotated[int, Meta(gt=0)]
 Count = Annotated[int, Meta(ge=0)]
+Amount = Annotated[float, Meta(gt=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
 Program = Annotated[int, Meta(ge=0, le=127)]
 FileName = Annotated[str, Meta(pattern=r"^\w[\w.-]*$")]
 
@@ -17,6 +24,13 @@ class Component(Struct, frozen=True, forbid_unknown_fields=True):
 
     name: str
     settings: dict[str, Any] = {}
+
+    def settings_as(self, schema: type[S]) -> S:
+        try:
+            return msgspec.convert(self.settings, schema)
+        except msgspec.ValidationError as error:
+            known = ", ".join(schema.__struct_fields__) or "none"
+            raise PluginError(f"{self.name}: {error}; its settings are {known}") from error
 
 
 class Window(Struct, frozen=True):
@@ -75,11 +89,13 @@ class Config(Struct, frozen=True, kw_only=True):
     sample_rate: Positive
     hop: Positive
     window: Window
-    thresholds: dict[str, float]
+    thresholds: dict[str, Share]
     parameters: int
     precision: Literal["float32", "int8"] = "float32"
     about: About = About()
     training: Training | None = None
+    earlier_training: list[Training] = []
+    """The runs that made the weights which `training` started from, the first one first."""
     scores: dict[str, dict[str, float]] = {}
     """Mean F1 or error in percent, by dataset and evaluator, on the data that chose thresholds."""
     speed: dict[str, float] = {}
@@ -88,6 +104,11 @@ class Config(Struct, frozen=True, kw_only=True):
     """The plugin that offers the "transcriber" and the "frontend", to name if it is missing."""
     files: dict[FileName, str] = {}
     """SHA-256 by file name."""
+
+    @property
+    def stages(self) -> list[Training]:
+        """Every run that the weights have been through."""
+        return [*self.earlier_training, *filter(None, [self.training])]
 
     @property
     def frame_rate(self) -> float:

@@ -1,6 +1,7 @@
 """Reading and writing a model folder. Nothing in one is ever executed or unpickled."""
 
 import hashlib
+import json
 import os
 import stat
 from collections.abc import Mapping
@@ -93,6 +94,11 @@ class ModelFolder:
         if not is_intact(content):
             raise ModelError(f"{self.path / name} is damaged: its hash is not the one in {CONFIG}")
         return content
+
+    def has_edited_thresholds(self) -> bool:
+        """Whether the graph's metadata, which apps read, has other thresholds than the config."""
+        graph = self.read(GRAPH) if GRAPH in self.config.files else b""
+        return b"thresholds" in graph and json.dumps(self.config.thresholds).encode() not in graph
 
     def require(self, *parts: str) -> None:
         """Name the plugin to install, if that of the "transcriber" or the "frontend" is missing."""

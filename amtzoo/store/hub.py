@@ -64,7 +64,7 @@ def fetch(
 
 
 def upload(repo: str, files: Mapping[str, bytes], message: str, *, public: bool) -> Address:
-    """Put `files` in one commit. `public` counts only if the repository is new."""
+    """Put `files` in one commit. Only with `public` may the repository be, or be made, public."""
     from huggingface_hub import CommitOperationAdd, HfApi, get_token
 
     if not get_token():
@@ -72,6 +72,14 @@ def upload(repo: str, files: Mapping[str, bytes], message: str, *, public: bool)
     with _explained(f"cannot publish to {repo}"):
         api = HfApi()
         api.create_repo(repo, private=not public, exist_ok=True)
+        held = api.model_info(repo)
+        if not (public or held.private):
+            raise HubError(f"nothing was published: {repo} is public, so it takes --public")
+        taken = sorted(files.keys() & {each.rfilename for each in held.siblings or ()})
+        if taken and held.library_name != "amtzoo":
+            raise HubError(
+                f"nothing was published: {repo} is not an amtzoo model, and would lose {taken[0]}"
+            )
         additions = [CommitOperationAdd(name, content) for name, content in files.items()]
         return Address(repo, api.create_commit(repo, additions, commit_message=message).oid)
 

@@ -29,8 +29,8 @@ def publish(
 ) -> Publication:
     """Upload a model's weights, graph, config and card to "owner/repo", in one commit.
 
-    A new repository is private unless `public`; one that exists stays as it is. A dry run makes
-    the same checks, and needs neither a token nor the network.
+    A new repository is private unless `public`, without which a public one is refused. A dry run
+    makes the same checks of the model, and needs neither a token nor the network.
     """
     address = hub.Address.parse(repo)
     if address.revision:
@@ -39,6 +39,11 @@ def publish(
     files = {name: folder.read(name) for name in folder.config.files}
     files |= describe(folder.config, str(address))
     _refuse_secrets(files)
+    if folder.has_edited_thresholds():
+        raise HubError(
+            f"nothing was published: the graph lacks the thresholds of {CONFIG}, "
+            f"until you run amtzoo export {folder.path}"
+        )
     _warn_of_an_edited_card(folder)
     if not dry_run:
         address = hub.upload(address.repo, files, f"Publish {folder.name}", public=public)

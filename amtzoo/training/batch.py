@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from amtzoo.audio import Samples
-from amtzoo.notes import Note, Pedal, Performance, Table
+from amtzoo.notes import Performance, Table, cut
 
 LONG_AGO = -1e4
 """The time of the rows that pad a batch, which therefore touch no frame."""
@@ -26,14 +26,7 @@ class Clip(NamedTuple):
 
     def performance(self, sample_rate: int) -> Performance:
         """The notes that start within the clip, and its pedals, cut to its length."""
-        seconds = len(self.audio) / sample_rate
-        notes = [
-            Note(onset, min(release, seconds), int(pitch), int(velocity))
-            for onset, release, pitch, velocity, _ in self.notes.tolist()
-            if 0 <= onset < min(release, seconds)
-        ]
-        presses = self.pedals.clip(0, seconds).tolist()
-        return Performance(notes, [Pedal(down, up) for down, up in presses if down < up])
+        return cut(self.notes[:, :4], self.pedals, len(self.audio) / sample_rate)
 
 
 class Batch(NamedTuple):

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ from numpy.typing import NDArray
 
 from amtzoo.errors import DataError
 from amtzoo.files import atomically
+
+VERSION = version("amtzoo")
+"""Part of every key, since another release may decode or measure differently."""
 
 
 def cached(sources: Iterable[Path], tag: str, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
@@ -33,7 +37,8 @@ def cache_file(sources: Iterable[Path], tag: str, make: Callable[[], NDArray[Any
     except OSError as error:
         raise DataError(f"cannot read {error.filename}: {error.strerror}") from error
     folder = Path(os.environ.get("AMTZOO_CACHE") or platformdirs.user_cache_dir("amtzoo"))
-    path = folder / f"{hashlib.sha256(repr((stamps, tag)).encode()).hexdigest()[:32]}.npy"
+    key = hashlib.sha256(repr((stamps, tag, VERSION)).encode())
+    path = folder / f"{key.hexdigest()[:32]}.npy"
     if not path.exists():
         array = make()
         with atomically(path) as draft:

@@ -28,6 +28,8 @@ class Checkpoint:
     device: str = ""
     trainer: dict[str, Tensor] = field(default_factory=dict)
     optimisers: list[dict[str, Any]] = field(default_factory=list)
+    earlier: list[dict[str, Any]] = field(default_factory=list)
+    """The stages of the model that the run started from, which may be gone by its end."""
 
     @staticmethod
     def path_in(output: Path) -> Path:

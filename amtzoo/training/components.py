@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from amtzoo.errors import PluginError
 from amtzoo.store.config import Component
 
 T = TypeVar("T")
@@ -22,10 +21,6 @@ def build_component(
         if p.kind is p.KEYWORD_ONLY
     ]
     schema = msgspec.defstruct("Settings", fields, kw_only=True, forbid_unknown_fields=True)
-    try:
-        settings = msgspec.structs.asdict(msgspec.convert(component.settings, schema))
-    except msgspec.ValidationError as error:
-        known = ", ".join(field[0] for field in fields) or "none"
-        raise PluginError(f"{component.name}: {error}; its settings are {known}") from error
+    settings = msgspec.structs.asdict(component.settings_as(schema))
     as_json = msgspec.json.decode(msgspec.json.encode(settings))
     return factory(*inputs, **settings), Component(component.name, as_json)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
+import soxr
 import torch
 from numpy.random import Generator
 from torch.utils.data import DataLoader, Dataset
@@ -20,6 +21,8 @@ from amtzoo.training.recipe import Data, Recorded
 from amtzoo.training.sampler import Sampler
 
 REUSE_GROUP = 16
+DETUNING = 0.15
+"""Semitones by which a transposed clip may miss its key."""
 
 
 class ClipSource(Protocol):
@@ -30,9 +33,9 @@ class Recordings:
     """Random crops of a dataset's pieces. Longer pieces are drawn more often."""
 
     def __init__(self, source: Recorded, rate: int, *, labelled: bool) -> None:
-        pieces = source.pieces()
+        pieces = source.for_training().pieces()
         labels = read_labels(pieces) if labelled else [Performance()] * len(pieces)
-        self._rate = rate
+        self._rate, self._transpose = rate, source.transpose
         self._pedals = [each.pedal_table() for each in labels]
         self._notes = [
             np.column_stack([notes := each.note_table(), sounding_offsets(notes, pedals)])
@@ -43,6 +46,17 @@ class Recordings:
         self._shares = lengths / lengths.sum()
 
     def clip(self, rng: Generator, seconds: float) -> Clip:
+        if not self._transpose:
+            return self._crop(rng, seconds)
+        # As on a tape, the music also gets faster or slower.
+        semitones = rng.integers(-self._transpose, self._transpose + 1)
+        speed = 2 ** ((semitones + rng.uniform(-DETUNING, DETUNING)) / 12)
+        audio, notes, pedals = self._crop(rng, speed * seconds + 0.01)
+        audio = soxr.resample(audio, speed * self._rate, self._rate)[: round(seconds * self._rate)]
+        notes = notes / [speed, speed, 1, 1, speed] + [0, 0, semitones, 0, 0]
+        return Clip(audio, notes, pedals / speed)
+
+    def _crop(self, rng: Generator, seconds: float) -> Clip:
         index = rng.choice(len(self._shares), p=self._shares)
         audio, size = mapped(self._files[index]), round(seconds * self._rate)
         first = rng.integers(max(len(audio) - size, 0) + 1)
@@ -80,6 +94,10 @@ class Batches(Dataset[Batch]):
         labelled = self._draw(rng, self._labelled, self._data.batch)
         unlabelled = self._draw(rng, self._unlabelled, self._data.unlabelled_batch)
         return Batch.of(labelled, [clip.audio for clip in unlabelled])
+
+    def sample(self, clips: int) -> Batch:
+        """Any number of labelled clips, the same on every call."""
+        return Batch.of(self._draw(np.random.default_rng([*self._seed, 0]), self._labelled, clips))
 
     def from_step(self, step: int, workers: int, device: torch.device) -> Iterator[Batch]:
         """The batches of `step` and all later ones.

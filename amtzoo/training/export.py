@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import onnx
 import safetensors.torch
 import torch
 from msgspec.structs import replace
 
 from amtzoo.audio import Samples
 from amtzoo.runtime.graph import Graph
+from amtzoo.store.config import Config
 from amtzoo.store.folder import GRAPH, WEIGHTS, ModelFolder
 from amtzoo.training.assembly import TorchModel
 from amtzoo.training.graph import export_graph, quantise, serialise
@@ -43,4 +45,12 @@ def write_model(
     if validation:
         config = validation.tuned(config, Graph(graph.SerializeToString()))
     files = {WEIGHTS: safetensors.torch.save(weights), GRAPH: serialise(graph, config)}
+    return ModelFolder.write(output, config, files)
+
+
+def rewrite(folder: ModelFolder, config: Config, output: Path) -> ModelFolder:
+    """Write the weights of `folder` under `config`, with a card and a graph that agree with it."""
+    files = {name: folder.read(name) for name in folder.config.files}
+    if GRAPH in files:
+        files[GRAPH] = serialise(onnx.load_from_string(files[GRAPH]), config)
     return ModelFolder.write(output, config, files)

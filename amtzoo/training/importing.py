@@ -1,6 +1,5 @@
 """Turning the checkpoints of other people's code into model folders."""
 
-import logging
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import torch
 from msgspec.structs import replace
 
 from amtzoo import registry
-from amtzoo.errors import MissingExtraError, ModelError, PluginError
+from amtzoo.errors import ModelError
 from amtzoo.store.folder import ModelFolder
 from amtzoo.training.assembly import TorchModel
 from amtzoo.training.export import write_model
@@ -23,13 +22,8 @@ def import_checkpoint(path: Path, output: Path) -> ModelFolder:
     """Write the model in a PyTorch file to `output`, whose name it takes."""
     insist_unused(output)
     checkpoint = _read(path)
-    layouts = registry.importers.names()
-    for layout in layouts:
-        try:
-            importer = registry.importers.get(layout)
-        except (PluginError, MissingExtraError) as error:
-            logging.getLogger("amtzoo").warning("importer %s was skipped: %s", layout, error)
-            continue
+    layouts = registry.importers.usable()
+    for layout, importer in layouts.items():
         if model := importer(checkpoint):
             about = replace(
                 model.config.about,

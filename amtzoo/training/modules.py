@@ -30,6 +30,8 @@ class FeatureSpec:
     low: float
     high: float
     """Values lie between `low` and `high`, on a logarithmic scale."""
+    reach: int | None = None
+    """How many frames on either side a frame depends on; None if it is scaled by all of them."""
 
     @property
     def bins(self) -> int:
@@ -65,6 +67,8 @@ class Network(nn.Module, ABC):
     """How the runtime should cut long audio for this network."""
     thresholds: dict[str, float]
     """The decoder's thresholds by activation, before any tuning."""
+    learns_positions = False
+    """If so, a training clip may not be shorter than the window with its context."""
 
     @abstractmethod
     def forward(self, features: Tensor) -> Tensors:
@@ -104,7 +108,7 @@ class Trainer(nn.Module, ABC):
     """Says what to minimise. Modules of its own are trained and checkpointed, but not shipped."""
 
     ignores_unlabelled = False
-    """If so, a recipe that gives it unlabelled audio gets a warning."""
+    """If so, a recipe that gives it unlabelled audio is refused."""
 
     def __init__(self, system: System) -> None:
         super().__init__()

@@ -4,22 +4,19 @@ import tomllib
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 from msgspec import Meta, Struct, field
 
 from amtzoo import registry
-from amtzoo.datasets import find_pieces, matching
+from amtzoo.datasets import find_pieces, matching, named, usual_split
 from amtzoo.errors import DataError, TrainingError
 from amtzoo.registry.protocols import Piece
-from amtzoo.store.config import About, Component, Count, Positive
+from amtzoo.store.config import About, Amount, Component, Count, Positive, Share, Training
 from amtzoo.training.fitting import is_fitter
 
 COMPONENTS = {"frontend", "transcriber", "trainer"}
-
-Amount = Annotated[float, Meta(gt=0)]
-Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class _Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -49,11 +46,17 @@ class Recorded(_Table, frozen=True):
     split: str | None = None
     only: list[str] = field(default_factory=lambda: ["*"])
     weight: Amount = 1.0
+    transpose: Annotated[int, Meta(ge=0, le=12)] = 0
 
     def pieces(self) -> list[Piece]:
         if not (pieces := matching(find_pieces(self.path, self.layout, self.split), self.only)):
             raise DataError(f"no piece in {self.path} matches {', '.join(self.only)}")
         return pieces
+
+    def for_training(self) -> Self:
+        """With no split named, a published dataset keeps its test pieces out."""
+        split = self.split or usual_split(self.path, self.layout, "train")
+        return msgspec.structs.replace(self, split=split)
 
 
 class Data(_Table, frozen=True):
@@ -66,6 +69,14 @@ class Data(_Table, frozen=True):
     unlabelled_batch: Positive = 8
     effects: Share = 0.9
     reuse: Positive = 1
+
+    def insist_apart(self) -> None:
+        """Refuse to validate on a recording that is trained on."""
+        held = {piece.audio.resolve() for source in self.validation for piece in source.pieces()}
+        sources = [each.for_training() for each in (*self.labelled, *self.unlabelled) if held]
+        heard = {piece.audio.resolve() for source in sources for piece in source.pieces()}
+        if both := sorted(map(str, held & heard)):
+            raise TrainingError(f"data.validation shares {named(both)} with the training data")
 
 
 class Optimiser(_Table, frozen=True):
@@ -104,6 +115,8 @@ class Recipe(_Table, frozen=True, kw_only=True):
     """Patterns for the names of the weights that `start_from` does not supply."""
     frozen: list[str] = []
     """Patterns for the names of the weights that take no gradient."""
+    muted: list[str] = []
+    """Patterns for the names of the loss terms that count for nothing."""
     seed: Count = 0
     graph: Literal["float32", "int8"] = "float32"
     about: About = About()
@@ -136,6 +149,8 @@ def read_recipe(
         for kind in document.keys() & COMPONENTS:
             document[kind] = _component(document[kind])
         root = data or (path.parent if is_file else Path())
+        if isinstance(start := document.get("start_from"), str):
+            document["start_from"] = _model_from(root, start)
         return msgspec.convert(
             {"name": path.stem, **document}, Recipe, dec_hook=partial(_path_from, root)
         )
@@ -170,12 +185,26 @@ def shareable(recipe: Recipe) -> dict[str, Any]:
     return {key: value for key, value in document.items() if key not in elsewhere}
 
 
+def record_of(
+    recipe: Recipe, steps: int, audio_seconds: float, seconds: float, device: str = "cpu"
+) -> Training:
+    """What a config says of a run. `recipe.trainer` should have every setting."""
+    hours, minutes = round(audio_seconds / 3600, 2), round(seconds / 60, 1)
+    return Training(recipe.trainer, steps, hours, minutes, device, shareable(recipe))
+
+
 def recipe_from_json(text: str) -> Recipe:
     return msgspec.json.decode(text, type=Recipe, dec_hook=partial(_path_from, Path()))
 
 
 def _path_from(root: Path, _: type, value: Any) -> Path:
     return (root / Path(value).expanduser()).absolute()
+
+
+def _model_from(root: Path, model: str) -> str:
+    """A folder that is not under `root` may be in the working directory, where runs are written."""
+    folder = _path_from(root, Path, model)
+    return str(folder) if model not in registry.models.names() and folder.is_dir() else model
 
 
 def _component(table: Any) -> Any:

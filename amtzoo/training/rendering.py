@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.random import Generator
 
 from amtzoo import formats
 from amtzoo.audio import Samples
@@ -35,14 +36,19 @@ def render_pieces(
     def endless() -> Iterator[tuple[Samples, Performance]]:
         for number in count():
             clip = samplers[number % len(samplers)].clip(rng, seconds, delay=LEAD_IN + 0.25)
-            with torch.random.fork_rng(devices=[]):
-                torch.manual_seed(int(rng.integers(1 << 31)))
-                audio, notes, pedals, _ = degrade(Batch.of([clip]), rate, data.effects)
-            clip = Clip(audio[0].numpy(), notes[0].double().numpy(), pedals[0].double().numpy())
+            clip = degraded(rng, clip, rate, data.effects)
             if (labels := clip.performance(rate)).notes:
                 yield clip.audio, labels
 
     return islice(endless(), pieces)
+
+
+def degraded(rng: Generator, clip: Clip, rate: int, share: float) -> Clip:
+    """`clip`, which gets the effects of training with the chance `share`."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(int(rng.integers(1 << 31)))
+        audio, notes, pedals, _ = degrade(Batch.of([clip]), rate, share)
+    return Clip(audio[0].numpy(), notes[0].double().numpy(), pedals[0].double().numpy())
 
 
 def write_piece(

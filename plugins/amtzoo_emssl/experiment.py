@@ -1,6 +1,5 @@
 """The paper's table and its plot of accuracy by iteration: python -m amtzoo_emssl.experiment."""
 
-import csv
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -9,12 +8,11 @@ import numpy as np
 from numpy.random import Generator
 from typer import Option
 
-from amtzoo import formats
 from amtzoo.cli.terminal import print_table, progress_bar, run_command
 from amtzoo.errors import DataError, needs_extra
 from amtzoo.files import atomically
 from amtzoo.notes import Table
-from amtzoo.training.sampler.bank import INDEX
+from amtzoo.training.sampler.bank import INDEX, read_index
 from amtzoo_emssl.features import Features
 from amtzoo_emssl.learning import Classifier, Scaling, fit_labelled, iterate
 from amtzoo_emssl.material import recorded
@@ -88,8 +86,7 @@ SPLITS: dict[str, Split] = {"by note": by_note, "by source": by_source}
 
 def read_notes(folder: Path, features: Features) -> list[list[Note]]:
     """The first four seconds of each note, by instrument."""
-    lines = formats.parse(folder / INDEX, lambda content: content.decode("utf-8-sig").splitlines())
-    rows = list(csv.DictReader(lines, delimiter="\t"))
+    rows = list(read_index(folder))
     classes = []
     for name, known_as in INSTRUMENTS.items():
         notes = [

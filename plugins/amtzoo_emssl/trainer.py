@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from amtzoo.errors import TrainingError
 from amtzoo.runtime.loading import load
-from amtzoo.store.config import Config, Count, Instrument, Positive, Training
+from amtzoo.store.config import Amount, Config, Count, Instrument, Positive
 from amtzoo.store.folder import ModelFolder
 from amtzoo.training.assembly import TorchModel
 from amtzoo.training.components import build_component
@@ -19,14 +19,14 @@ from amtzoo.training.export import write_model
 from amtzoo.training.fitting import Fitter
 from amtzoo.training.modules import System
 from amtzoo.training.outputs import Report
-from amtzoo.training.recipe import Amount, Recipe, shareable
+from amtzoo.training.recipe import Recipe, record_of
 from amtzoo.training.sampler import Sampler
 from amtzoo_emssl.features import Features
 from amtzoo_emssl.learning import Scaling, fit_labelled, iterate
 from amtzoo_emssl.material import STRIDE, Kind, Phrases, class_of, recorded
 from amtzoo_emssl.mixture import Frames
 from amtzoo_emssl.network import Mixtures
-from amtzoo_emssl.scoring import accuracies, read_truths
+from amtzoo_emssl.truths import accuracies, read_truths
 
 METHOD = "gmm"
 LISTENING = 0.6
@@ -60,10 +60,11 @@ class SemiSupervisedEM(Fitter):
     def fit(self, recipe: Recipe, output: Path, report: Report) -> ModelFolder:
         if recipe.frontend or recipe.transcriber.name != METHOD:
             raise TrainingError(f'em-ssl takes no frontend, and only the transcriber "{METHOD}"')
+        recipe.data.insist_apart()
         started, rng = time.monotonic(), np.random.default_rng(recipe.seed)
         torch.manual_seed(recipe.seed)
         features, method = build_component(Features, recipe.transcriber)
-        pool = [piece for source in recipe.data.unlabelled for piece in source.pieces()]
+        pool = [piece for each in recipe.data.unlabelled for piece in each.for_training().pieces()]
         classes = self._labelled(recipe, features, rng, report)
         kinds = {name: self._kinds.get(name, Kind()) for name in classes}
         truths = {each.path.name: read_truths(each, kinds) for each in recipe.data.validation}
@@ -80,6 +81,7 @@ class SemiSupervisedEM(Fitter):
                 report(done, steps, {"weight of a label": iteration.weight})
 
         frames = STRIDE * sum(len(each) for group in (*labelled, unlabelled) for each in group)
+        heard = frames / features.spec.frame_rate
         system = System(features.mel, Mixtures(features, scale, mixtures))
         config = Config(
             name=recipe.name,
@@ -92,14 +94,7 @@ class SemiSupervisedEM(Fitter):
             thresholds={},
             parameters=sum(parameter.numel() for parameter in system.parameters()),
             about=recipe.about,
-            training=Training(
-                trainer=recipe.trainer,
-                steps=steps,
-                audio_hours=round(frames / features.spec.frame_rate / 3600, 2),
-                minutes=round((time.monotonic() - started) / 60, 1),
-                device="cpu",
-                recipe=shareable(recipe),
-            ),
+            training=record_of(recipe, steps, heard, time.monotonic() - started),
         )
         folder = write_model(TorchModel(system, config), output)
         model = load(output)

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from amtzoo.errors import PluginError
 from amtzoo.training.modules import FeatureSpec
+from amtzoo.training.recurrent import in_float32
 
 EPSILON = 0.01
 """The authors passed their momentum in the place of epsilon, and their weights depend on it."""
@@ -49,10 +50,7 @@ class Recurrent(nn.Module):
         self.gru = nn.GRU(inputs, hidden, layers, batch_first=True, bidirectional=True)
 
     def forward(self, sequence: Tensor) -> Tensor:
-        # Autocast would run cuDNN's GRU in float16, where these small gradients vanish.
-        with torch.autocast(sequence.device.type, enabled=False):
-            output: Tensor = self.gru(sequence.float())[0]
-        return output
+        return in_float32(self.gru, sequence)
 
 
 class Transformer(nn.Module):

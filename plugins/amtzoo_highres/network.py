@@ -8,9 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from amtzoo.notes import KEYS
-from amtzoo.store.config import Count, Positive, Window
+from amtzoo.store.config import Amount, Count, Positive, Window
 from amtzoo.training.modules import FeatureSpec, Network, Tensors
-from amtzoo.training.recipe import Amount
 from amtzoo.training.targets import Targets, masked_mean, peak
 from amtzoo_highres.layers import Encoder, Head, Recurrent, Transformer
 from amtzoo_highres.peaks import lingering, shifts, summits
@@ -92,6 +91,7 @@ class HighRes(Network):
         self.refiners = nn.ModuleDict({"onset": refiner("onset", 2), "frame": refiner("frame", 3)})
 
         self.window = Window(window, context, context)
+        self.learns_positions = "transformer" in kinds.values()
         self.thresholds = {"onset": 0.3, "frame": 0.3, "offset": 0.3}
         self.thresholds |= {"pedal": 0.5, "pedal_offset": 0.2} | ({"held": 0.5} if held else {})
 

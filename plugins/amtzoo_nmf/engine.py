@@ -35,7 +35,7 @@ class Factoriser:
 
     @classmethod
     def open(cls, folder: ModelFolder) -> Self:
-        settings = Settings.of(folder.config.transcriber)
+        settings = folder.config.transcriber.settings_as(Settings)
         try:
             weights = safetensors.numpy.load(folder.read(WEIGHTS))
             engine = cls(METHODS[folder.config.transcriber.name](**weights), settings)

@@ -11,11 +11,11 @@ from msgspec.structs import asdict, replace
 
 from amtzoo.audio import Samples
 from amtzoo.errors import PluginError, TrainingError
-from amtzoo.store.config import Component, Config, Positive, Training
+from amtzoo.store.config import Component, Config, Positive
 from amtzoo.store.folder import WEIGHTS, ModelFolder
 from amtzoo.training.fitting import Fitter
 from amtzoo.training.outputs import Report
-from amtzoo.training.recipe import Recipe, shareable
+from amtzoo.training.recipe import Recipe, record_of
 from amtzoo.training.validation import Validation
 from amtzoo_nmf.blas import one_blas_thread
 from amtzoo_nmf.engine import METHODS, WINDOW, Factoriser
@@ -42,7 +42,7 @@ class NoteTemplates(Fitter):
             raise PluginError(f"note-templates fits {' or '.join(METHODS)}, and not {method!r}")
         if not recipe.data.labelled:
             raise TrainingError("the recipe needs data.labelled: a run of notes, or their folder")
-        settings = Settings.of(recipe.transcriber)
+        settings = recipe.transcriber.settings_as(Settings)
         played = read_keys(recipe.data.labelled, rate := settings.sample_rate)
         report(0.5, 0, {"keys": len(played)})
         with one_blas_thread():
@@ -51,6 +51,7 @@ class NoteTemplates(Fitter):
         weights = {name: np.ascontiguousarray(array) for name, array in vars(templates).items()}
         missing = missing_keys(played)
         borrowed = f" These keys borrow a shifted neighbour: {missing}." if missing else ""
+        heard = sum(map(len, played.values())) / rate
         config = Config(
             name=recipe.name,
             transcriber=Component(method, asdict(settings)),
@@ -60,14 +61,7 @@ class NoteTemplates(Fitter):
             thresholds={"onset": ONSET_THRESHOLDS[method], "frame": 0.5},
             parameters=sum(array.size for array in weights.values()),
             about=replace(recipe.about, limits=recipe.about.limits + borrowed),
-            training=Training(
-                trainer=recipe.trainer,
-                steps=self.iterations,
-                audio_hours=round(sum(map(len, played.values())) / rate / 3600, 2),
-                minutes=round((time.monotonic() - began) / 60, 1),
-                device="cpu",
-                recipe=shareable(recipe),
-            ),
+            training=record_of(recipe, self.iterations, heard, time.monotonic() - began),
         )
         if recipe.data.validation:
             config = Validation.of(recipe.data, rate).tuned(config, Factoriser(templates, settings))

@@ -9,16 +9,14 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-import torch
 from numpy.fft import irfft, rfft, rfftfreq
 from numpy.random import Generator
 from typer import Option
 
 from amtzoo.cli.terminal import run_command
 from amtzoo.errors import DataError
-from amtzoo.training.batch import Batch, Clip
-from amtzoo.training.effects import degrade
-from amtzoo.training.rendering import write_piece
+from amtzoo.training.batch import Clip
+from amtzoo.training.rendering import degraded, write_piece
 from amtzoo.training.sampler.bank import Instrument, recorded_instruments
 from amtzoo.training.sampler.mixing import mix
 from amtzoo.training.sampler.playing import play
@@ -89,9 +87,7 @@ def _in_a_room(rng: Generator, clip: Clip) -> Clip:
 
 def _as_in_training(rng: Generator, clip: Clip) -> Clip:
     """The effects that networks train on: halls, poor microphones, hum, clapping and clipping."""
-    torch.manual_seed(int(rng.integers(1 << 31)))
-    audio, notes, pedals, _ = degrade(Batch.of([clip]), RATE, share=1)
-    return Clip(audio[0].numpy(), notes[0].double().numpy(), pedals[0].double().numpy())
+    return degraded(rng, clip, RATE, share=1)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,8 @@
 """The settings of both transcribers. docs/papers/nmf.md gives the published values."""
 
-from typing import Annotated, Self
+from typing import Annotated
 
-import msgspec
 from msgspec import Meta, Struct
-
-from amtzoo.errors import PluginError
-from amtzoo.store.config import Component
 
 FRAME_RATE = 50
 
@@ -34,14 +30,6 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.fft < self.window:
             raise ValueError("fft must not be shorter than window")
-
-    @classmethod
-    def of(cls, transcriber: Component) -> Self:
-        try:
-            return msgspec.convert(transcriber.settings, cls)
-        except msgspec.ValidationError as error:
-            known = ", ".join(cls.__struct_fields__)
-            raise PluginError(f"{transcriber.name}: {error}; its settings are {known}") from error
 
     @property
     def hop(self) -> int:

@@ -12,6 +12,7 @@ from amtzoo.notes import KEYS
 from amtzoo.store.config import Positive, Window
 from amtzoo.training.heads import RARE_EVENT, RARE_FRAME, key_head
 from amtzoo.training.modules import FeatureSpec, Network, Tensors
+from amtzoo.training.recurrent import in_float32
 from amtzoo.training.targets import Targets, centroid, masked_mean, peak, soft_peak
 
 POOLING = 4
@@ -120,10 +121,7 @@ class _BiLSTM(nn.Module):
         self.rnn = nn.LSTM(features, units, batch_first=True, bidirectional=True)
 
     def forward(self, sequence: Tensor) -> Tensor:
-        # Autocast may run cuDNN's layers in float16, in which these small gradients vanish.
-        with torch.autocast(sequence.device.type, enabled=False):
-            hidden: Tensor = self.rnn(sequence.float())[0]
-        return hidden
+        return in_float32(self.rnn, sequence)
 
 
 def _convolution(inputs: int, outputs: int) -> list[nn.Module]:

@@ -68,8 +68,9 @@ def recipes(data: Path, work: Path, steps: int = STEPS) -> list[Recipe]:
         for seed in range(seeds)
         for method, switches in METHODS.items()
     ]
+    plain: dict[str, Any] = {"trainer": "supervised", "data.unlabelled": []}
     return ours + [
-        variant(name, "plenty", 0, {"transcriber": {"name": name, **size}, "trainer": "supervised"})
+        variant(name, "plenty", 0, plain | {"transcriber": {"name": name, **size}})
         for name, size in BASELINES.items()
     ]
 

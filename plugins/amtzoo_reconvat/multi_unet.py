@@ -6,10 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from amtzoo.store.config import Positive
+from amtzoo.store.config import Positive, Share
 from amtzoo.training.heads import RARE_FRAME, key_head
 from amtzoo.training.modules import FeatureSpec, Network, Tensors
-from amtzoo.training.recipe import Share
 from amtzoo.training.targets import Targets
 from amtzoo_reconvat.attention import GridAttention
 from amtzoo_reconvat.grid import LEVELS, WINDOW, to_unit_range, to_whole_strides

@@ -5,10 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from amtzoo.notes import KEYS
-from amtzoo.store.config import Positive
+from amtzoo.store.config import Amount, Positive
 from amtzoo.training.heads import RARE_EVENT, RARE_FRAME, key_head
 from amtzoo.training.modules import FeatureSpec, Network, Tensors
-from amtzoo.training.recipe import Amount
 from amtzoo.training.targets import Targets, centroid, soft_peak
 from amtzoo_reconvat.attention import TimeAttention
 from amtzoo_reconvat.grid import WINDOW, insist_enough_bins, to_unit_range

@@ -5,10 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from amtzoo.notes import KEYS
-from amtzoo.store.config import Count, Positive
+from amtzoo.store.config import Amount, Count, Positive
 from amtzoo.training.batch import Batch
 from amtzoo.training.modules import FeatureSpec, System, Tensors
-from amtzoo.training.recipe import Amount
 from amtzoo.training.targets import Targets
 from amtzoo_reconvat.attention import TimeAttention
 from amtzoo_reconvat.grid import insist_enough_bins, to_unit_range

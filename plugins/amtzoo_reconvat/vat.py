@@ -9,9 +9,9 @@ from msgspec import Meta
 from torch import Tensor, nn
 from torch.nn import functional
 
+from amtzoo.store.config import Amount
 from amtzoo.training.batch import Batch
 from amtzoo.training.modules import System, Tensors, Trainer
-from amtzoo.training.recipe import Amount
 
 Size = Annotated[float, Meta(ge=0)]
 

@@ -23,3 +23,8 @@ def test_the_pedal_holds_a_note_until_it_lifts_or_the_key_is_struck_again():
 def test_impossible_notes_are_refused(fields):
     with pytest.raises(AmtzooError):
         Note(*fields)
+
+
+def test_an_excerpt_makes_no_onset_of_a_note_that_was_sounding():
+    excerpt = Transcription([Note(1, 5, 60), Note(4, 7, 64)], [Pedal(2, 8)]).excerpt(3, 6)
+    assert (excerpt.notes, excerpt.pedals) == ([Note(1, 3, 64)], [Pedal(0, 3)])

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from amtzoo import formats
 from amtzoo.audio import FULL_SCALE, Samples, read_audio, to_int16
 from amtzoo.errors import DataError
 from amtzoo.training.cache import cached
@@ -81,9 +82,13 @@ def recorded_instruments(folder: Path, rate: int) -> list[Instrument]:
     return instruments_from(sources, "notes", rate, lambda: _indexed_takes(folder, rate))
 
 
+def read_index(folder: Path) -> "csv.DictReader[str]":
+    text = formats.parse(folder / INDEX, lambda content: content.decode("utf-8-sig", "replace"))
+    return csv.DictReader(text.splitlines(), delimiter="\t")
+
+
 def _indexed_takes(folder: Path, rate: int) -> Iterator[Take]:
-    lines = (folder / INDEX).read_text("utf-8-sig", errors="replace").splitlines()
-    reader = csv.DictReader(lines, delimiter="\t")
+    reader = read_index(folder)
     for row in reader:
         try:
             file = folder / row["file"]

@@ -58,3 +58,12 @@ def test_an_array_is_not_kept_so_it_is_asked_for(model, tmp_path):
     with pytest.raises(AmtzooError, match="audio="):
         model.transcribe(tones(SCALE[:1]), RATE).save(tmp_path / "a.wav")
     assert not list(tmp_path.iterdir())
+
+
+def test_no_output_can_pass_for_its_recording(cli, model, tmp_path):
+    take = write_audio(tmp_path / "take.mp3", tones(SCALE[:1]))
+    for place in ([], ["-o", tmp_path]):
+        assert "another folder" in cli("transcribe", tmp_path, "-f", "wav", *place).stderr
+    with pytest.raises(AmtzooError, match="another folder"):
+        model.transcribe(take).save(tmp_path / "take.WAV")
+    assert list(tmp_path.iterdir()) == [take]

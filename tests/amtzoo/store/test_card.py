@@ -51,7 +51,7 @@ def test_the_recipe_on_a_card_is_a_recipe_without_local_paths(model, tmp_path):
     changes = {"start_from": str(tmp_path / "warm"), "data.validation.0.only": ["diary"]}
     recipe = read_recipe("overtone-general", tmp_path, changes)
     training = Training(recipe.trainer, 1, 1, 1, "a CPU", shareable(recipe))
-    card = render_card(replace(model.config, training=training))
+    card = render_card(replace(model.config, training=training, earlier_training=[]))
     assert tmp_path.name not in card
     assert "diary" not in card
     (tmp_path / "again.toml").write_text(card.split("```toml")[1].removesuffix("```\n"))

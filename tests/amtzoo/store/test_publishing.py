@@ -1,3 +1,4 @@
+import re
 import runpy
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from amtzoo import AmtzooError
 from amtzoo.store.catalogue import find_model, read_pins, shipped_models
 from amtzoo.store.config import About
 from amtzoo.store.folder import ModelFolder
-from hub_server import TOKEN
+from hub_server import TOKEN, Repo
 from sounds import RATE, SCALE, tones
 
 SCRIPT = Path(__file__).parents[3] / "scripts" / "publish_zoo.py"
@@ -30,9 +31,28 @@ def test_a_published_model_gives_the_same_notes(hub, source, cli, model):
 
 def test_publishing_again_changes_nothing(hub, source):
     first = amtzoo.publish(source.path, "ada/notes", public=True)
-    assert amtzoo.publish(source.path, "ada/notes") == first
+    assert amtzoo.publish(source.path, "ada/notes", public=True) == first
     assert not hub.repos["ada/notes"].private
     assert len(hub.repos["ada/notes"].commits) == 1
+
+
+@pytest.mark.parametrize(
+    ("private", "files", "cause"),
+    [(False, {}, "takes --public"), (True, {"config.json": b"{}"}, "would lose config.json")],
+)
+def test_a_repository_that_exists_neither_leaks_nor_loses(hub, source, private, files, cause):
+    repo = hub.repos["ada/notes"] = Repo(private)
+    repo.commit(files)
+    with pytest.raises(AmtzooError, match=cause):
+        amtzoo.publish(source.path, "ada/notes")
+    assert repo.files == files
+
+
+def test_a_threshold_is_a_share(source):
+    config = source.path / "config.json"
+    config.write_text(re.sub(r'"onset": 0\.\d+', '"onset": 50', config.read_text()))
+    with pytest.raises(AmtzooError, match="thresholds"):
+        amtzoo.publish(source.path, "ada/notes", dry_run=True)
 
 
 def test_only_a_dry_run_needs_no_token(hub, source, cli, monkeypatch):

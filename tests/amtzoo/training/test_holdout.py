@@ -50,7 +50,7 @@ def test_of_two_pieces_the_longer_trains(tmp_path):
 def test_one_piece_is_cut_with_its_labels(tmp_path):
     record(tmp_path / "data", "a", [Note(1, 3.25, 60), Note(3.5, 4.5, 62, 90)], 5)
     (excerpt,) = cut(tmp_path / "data", tmp_path / "scratch", "tuning")
-    assert excerpt.labels().notes == [Note(0, 0.25, 60), Note(0.5, 1, 62, 90)]
+    assert excerpt.labels().notes == [Note(0.5, 1, 62, 90)]
     whole = read_audio(tmp_path / "data" / "a.wav", RATE)
     np.testing.assert_allclose(read_audio(excerpt.audio, RATE), whole[3 * RATE : 4 * RATE], 0, 1e-4)
 

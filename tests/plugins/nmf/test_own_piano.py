@@ -23,7 +23,14 @@ from amtzoo_nmf.keyboard import name, read_keys
 RATE = 16000
 SKIPPED, DOUBLED = 62, 67
 RUN = sorted([DOUBLED, *(pitch for pitch in range(52, 77) if pitch != SKIPPED)])
-WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from amtzoo.cli import main; main()"
+WITHOUT_TORCH = """
+import sys
+from amtzoo.cli import main
+try:
+    main()
+finally:
+    assert "torch" not in sys.modules
+"""
 
 
 def record(path, pitches):

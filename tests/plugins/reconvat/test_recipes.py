@@ -34,15 +34,16 @@ def test_the_shipped_models_hear_a_quiet_recording_as_a_loud_one():
 
 
 def test_reconvat_learns_a_scale_and_exports_it_in_int8(tmp_path):
-    write_piece(tmp_path / "takes" / "scale", tones(SCALE), Performance(SCALE), RATE)
+    for folder in ("takes", "held"):
+        write_piece(tmp_path / folder / "scale", tones(SCALE), Performance(SCALE), RATE)
     takes, small = [{"path": "takes"}], {"width": 4, "head_size": 8}
     changes = {
         "start_from": None,
         "frontend": {"name": "mel", "bands": 64, "window": 1024},
         "transcriber": {"name": "reconvat", "onsets": True, "soft_onsets": True, **small},
         "trainer": {"name": "reconvat", "epsilon": 0.1, "fade_in": 100, **small},
-        "data": {"labelled": takes, "unlabelled": takes, "validation": takes, "effects": 0}
-        | {"seconds": 4.096, "batch": 1, "unlabelled_batch": 1},
+        "data": {"labelled": takes, "unlabelled": takes, "validation": [{"path": "held"}]}
+        | {"effects": 0, "seconds": 4.096, "batch": 1, "unlabelled_batch": 1},
         "optimiser": {"learning_rate": 0.01, "muon_rate": 0.04, "warmup": 5, "cooldown": 0.3},
         "schedule": {"steps": 70, "precision": "float32"},
     }
