@@ -6,9 +6,8 @@ from amtzoo.notes import Note, NoteStart, Pedal
 from amtzoo.registry import hookimpl
 from amtzoo.runtime.batch import Batch
 from amtzoo.runtime.loading import load, transcribe
-from amtzoo.runtime.model import Model
+from amtzoo.runtime.model import Guess, Model
 from amtzoo.runtime.options import Options
-from amtzoo.runtime.recogniser import Guess
 from amtzoo.store.catalogue import list_models
 from amtzoo.store.publishing import publish
 from amtzoo.transcription import Transcription

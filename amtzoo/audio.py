@@ -4,7 +4,7 @@ import io
 import logging
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import chain, groupby
 from operator import attrgetter
 from pathlib import Path
@@ -126,8 +126,9 @@ def is_pipe(source: object) -> bool:
 
 
 def stated_seconds(path: Path) -> float | None:
-    """How long a file says that it is, if it says. Only its start is decoded."""
-    return next((seconds for _, _, seconds in _decode(path)), None)
+    """How long a file says that it is, if it says."""
+    with _opened(path) as (container, _):
+        return _seconds(container)
 
 
 def to_int16(samples: Samples) -> NDArray[np.int16]:
@@ -194,6 +195,22 @@ def _slice(array: NDArray[Any], sample_rate: float) -> Iterator[_Block]:
 
 
 def _decode(source: str | os.PathLike[str] | bytes | BinaryIO) -> Iterator[_Block]:
+    live = is_pipe(source)
+    with _opened(source) as (container, name):
+        frames, seconds = _frames(container, None if live else name), _seconds(container)
+        for packed in _packed(frames, None if live else BLOCK):
+            yield packed.to_ndarray().reshape(packed.samples, -1), packed.rate, seconds
+
+
+def _seconds(container: "av.container.InputContainer") -> float | None:
+    return container.duration / 1e6 if container.duration else None
+
+
+@contextmanager
+def _opened(
+    source: str | os.PathLike[str] | bytes | BinaryIO,
+) -> "Iterator[tuple[av.container.InputContainer, str]]":
+    """A container with an audio track, and its name. Errors in reading it become ours."""
     import av  # Arrays and streams need no decoder, so they do not wait for one to load.
 
     name = "the audio"
@@ -211,15 +228,12 @@ def _decode(source: str | os.PathLike[str] | bytes | BinaryIO) -> Iterator[_Bloc
             # With no protocol allowed, a playlist cannot lead FFmpeg to another file or a host.
             # By default it also searches so much of a WAV for other codecs that short ones suffer.
             options = {"protocol_whitelist": "none", "max_probe_packets": "4"}
-            if live := is_pipe(source):
+            if is_pipe(source):
                 options |= PIPE_OPTIONS
             container = stack.enter_context(av.open(source, "r", container_options=options))
             if not container.streams.audio:
                 raise AudioError(f"cannot read {name}: it has no audio track")
-            duration = container.duration / av.time_base if container.duration else None
-            frames = _frames(container, None if live else name)
-            for packed in _packed(frames, None if live else BLOCK):
-                yield packed.to_ndarray().reshape(packed.samples, -1), packed.rate, duration
+            yield container, name
     except (av.InvalidDataError, av.EOFError) as error:
         raise AudioError(f"cannot read {name}: it is not audio, or it is damaged") from error
     except (av.FFmpegError, OSError, ValueError) as error:
@@ -274,4 +288,4 @@ def _promised_seconds(container: "av.container.InputContainer") -> float:
         return 0
     if track.duration and track.time_base:
         return float(track.duration * track.time_base)
-    return (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0
+    return (_seconds(container) or 0) if len(container.streams) == 1 else 0

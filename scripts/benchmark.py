@@ -7,18 +7,15 @@ DEV holds the folders piano, strings, winds and mixed of docs/data.md. Time on a
 """
 
 import json
-import os
-import platform
-import re
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import typer
+from measuring import ROOT, compile_sources, fill, machine, peak_megabytes, shortest
 from msgspec.structs import replace
 
 import amtzoo
@@ -31,12 +28,19 @@ from amtzoo.store.card import markdown_table
 from amtzoo.store.catalogue import shipped_models
 from amtzoo.store.folder import ModelFolder
 
-DOCS = Path(__file__).resolve().parents[1] / "docs"
+DOCS = ROOT / "docs"
 RESULTS = DOCS / "benchmarks.json"
 SETS = ("piano", "strings", "winds", "mixed")
 BASELINE = "basic-pitch"
+HEADLINE = (
+    "overtone-general",
+    "overtone-tiny",
+    "overtone-piano",
+    BASELINE,
+    "harmonica-medium",
+    "transkun",
+)
 CLIP_SECONDS, CLIP_RATE = 25, 44100
-REPEATS, PATIENCE_SECONDS = 5, 8
 
 Results = dict[str, Any]
 app = typer.Typer(add_completion=False)
@@ -47,6 +51,7 @@ def speed(dev: Path, model: list[str] | None = None) -> None:
     """Time each system in one run, which replaces all earlier timings."""
     files = [audio_files(dev / name)[0] for name in ("piano", "mixed")]
     rows = {}
+    compile_sources()
     with TemporaryDirectory() as scratch:
         clip = Path(scratch, "clip.wav")
         write_mono(clip, read_audio(files[0], CLIP_RATE)[: CLIP_SECONDS * CLIP_RATE], CLIP_RATE)
@@ -95,41 +100,20 @@ def installed() -> list[str]:
     return [each.name for each in shipped_models() if each.config.task == "notes"] + peers
 
 
-def shortest(job: Callable[[], object]) -> float:
-    """The best of several runs in seconds, or of fewer where they are slow."""
-    times: list[float] = []
-    while len(times) < REPEATS and sum(times) < PATIENCE_SECONDS:
-        began = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - began)
-    return min(times)
-
-
 def whole_process(name: str, clip: Path) -> dict[str, float]:
     """Seconds and peak megabytes of one command, from its start to the MIDI file."""
     peaks = []
 
     def run() -> None:
         with TemporaryDirectory() as output:
-            command = ["amtzoo", "transcribe", str(clip), "--model", name, "--output-dir", output]
+            command: list[Any] = ["amtzoo", "transcribe", clip, "--model", name, "-o", output]
             if name == BASELINE:  # Its own command, which our start-up would only slow.
-                command = ["basic-pitch", output, str(clip), "--model-serialization", "onnx"]
-            command[0] = str(Path(sys.executable).with_name(command[0]))
-            process = subprocess.Popen(
-                command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-            )
-            _, _, usage = os.wait4(process.pid, 0)
+                command = ["basic-pitch", output, clip, "--model-serialization", "onnx"]
+            peaks.append(peak_megabytes(*command))
             if not any(Path(output).glob("*.mid")):
-                raise SystemExit(f"{' '.join(command)} wrote nothing")
-            peaks.append(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+                raise SystemExit(f"{name} wrote nothing")
 
     return {"process": shortest(run), "memory": max(peaks)}
-
-
-def machine() -> str:
-    info = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return f"{os.cpu_count()} cores of {named[1] if named else platform.processor()}"
 
 
 def stored() -> Results:
@@ -140,18 +124,23 @@ def record(changes: Results) -> None:
     results = stored() | changes
     RESULTS.write_text(json.dumps(results, indent=1) + "\n")
     if "accuracy" in results:
-        fill("accuracy", accuracy_table(results))
+        fill("docs/benchmarks.md", "accuracy", accuracy_table(results))
     if "speed" in results:
-        fill("speed", f"On {results['machine']}:\n\n{speed_table(results)}")
+        fill("docs/benchmarks.md", "speed", f"On {results['machine']}:\n\n{speed_table(results)}")
     if "speed" in results and "accuracy" in results:
         draw(results, DOCS / "benchmarks.png")
+        fill("README.md", "headline", headline(results))
 
 
-def fill(section: str, text: str) -> None:
-    """Replace what stands between a section's two markers on the page."""
-    page, marker = DOCS / "benchmarks.md", f"<!-- {section} -->"
-    before, _, after = page.read_text().split(marker)
-    page.write_text(f"{before}{marker}\n{text}\n{marker}{after}")
+def headline(results: Results) -> str:
+    def row(name: str) -> list[str]:
+        scores = results["accuracy"][name]
+        note_f1 = (f"{scores[each][0]:.1f}" if each in scores else "" for each in SETS)
+        return [name, f"{results['speed'][name]['warm']:.0f}", *note_f1]
+
+    measured = results["accuracy"].keys() & results["speed"].keys()
+    names = (name for name in HEADLINE if name in measured)
+    return markdown_table(["", "Times real time", *SETS], map(row, names))
 
 
 def accuracy_table(results: Results) -> str:

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-import av
 import numpy as np
 import typer
+from measuring import encode
 
 import amtzoo
 from amtzoo.audio import Samples, read_audio
@@ -34,14 +34,8 @@ def pink(samples: int) -> Samples:
     return np.asarray(noise / noise.std(), np.float32)
 
 
-def through(codec: str, container: str, bit_rate: int, audio: Samples) -> Samples:
-    buffer = io.BytesIO()
-    with av.open(buffer, "w", format=container) as output:
-        stream = output.add_stream(codec, rate=RATE, layout="mono", bit_rate=bit_rate)
-        assert isinstance(stream, av.AudioStream)
-        frame = av.AudioFrame.from_ndarray(audio[None], "fltp", "mono")
-        frame.rate, frame.pts = RATE, 0
-        output.mux(stream.encode(frame) + stream.encode(None))
+def through_opus(audio: Samples) -> Samples:
+    encode(buffer := io.BytesIO(), [audio], RATE, "ogg", "libopus", bit_rate=16000)
     return read_audio(buffer.getvalue(), RATE)
 
 
@@ -68,7 +62,7 @@ def clipped(audio: Samples) -> Samples:
 # Each is a change to the samples, and the A4 at which they are then played.
 CONDITIONS: dict[str, tuple[Callable[[Samples], Samples], float]] = {
     "clean": (lambda audio: audio, 440),
-    "Opus at 16 kbit/s": (lambda audio: through("libopus", "ogg", 16000, audio), 440),
+    "Opus at 16 kbit/s": (through_opus, 440),
     "pink noise 20 dB down": (lambda audio: audio + 0.1 * audio.std() * pink(len(audio)), 440),
     "clipped 12 dB below the peak": (clipped, 440),
     "40 dB quieter, in 16 bits": (

@@ -11,6 +11,7 @@ from typing import Annotated
 
 import numpy as np
 import typer
+from measuring import DEMO
 
 import amtzoo
 from amtzoo.audio import read_audio
@@ -18,7 +19,6 @@ from amtzoo.formats.wav import write_mono
 from amtzoo.store.card import markdown_table
 from amtzoo.store.catalogue import DEFAULT_MODEL
 
-DEMO = Path(__file__).parents[1] / "examples" / "demo.ogg"
 LIVE_RATE, LIVE_SECONDS, BLOCK_SECONDS = 48000, 60, 0.01
 FILE_RATE, CLIP_SECONDS = 16000, 5
 

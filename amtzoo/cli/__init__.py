@@ -1,5 +1,7 @@
 """The command line: one thin module for each command."""
 
+import atexit
+import gc
 import logging
 import os
 from importlib.metadata import version
@@ -61,5 +63,6 @@ def _options(
 def main() -> None:
     logging.basicConfig(format="%(name)s: %(message)s")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # The Hub's client logs every retry.
+    atexit.register(gc.freeze)  # The last search for cycles takes a tenth of a short run.
     with plain_errors():
         app(prog_name="amtzoo")

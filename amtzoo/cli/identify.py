@@ -12,7 +12,7 @@ from amtzoo.audio import audio_files
 from amtzoo.cli.terminal import complain, printable, progress_bar
 from amtzoo.errors import AudioError
 from amtzoo.runtime.loading import load
-from amtzoo.runtime.recogniser import Guess
+from amtzoo.runtime.model import Guess
 from amtzoo.store.catalogue import DEFAULT_RECOGNISER
 
 

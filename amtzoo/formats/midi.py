@@ -5,7 +5,9 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
+from heapq import merge
 from itertools import compress
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
@@ -19,7 +21,7 @@ from amtzoo.rhythm.quantising import TICKS, quantise
 
 if TYPE_CHECKING:
     from mido import MidiFile
-    from pretty_midi import PrettyMIDI
+    from pretty_midi import Instrument, PrettyMIDI
 
 SUSTAIN = 64
 PLAIN_VELOCITY = 64
@@ -29,6 +31,7 @@ MAX_TICKS = 9_900_000
 
 Event = tuple[int, str, dict[str, Any]]
 """A tick, and the type and fields of the message that is sent then."""
+TICK = itemgetter(0)
 
 
 def write(performance: Performance, file: BinaryIO, options: SaveOptions) -> None:
@@ -38,7 +41,9 @@ def write(performance: Performance, file: BinaryIO, options: SaveOptions) -> Non
 def to_pretty_midi(performance: Performance, options: SaveOptions | None = None) -> "PrettyMIDI":
     import pretty_midi
 
-    midi = pretty_midi.PrettyMIDI(mido_object=_sequence(performance, options or SaveOptions()))
+    sequence = _sequence(performance, options or SaveOptions())
+    sequence.tracks = list(map(list, sequence.tracks))
+    midi = pretty_midi.PrettyMIDI(mido_object=sequence)
     midi.instruments = midi.instruments or [pretty_midi.Instrument(performance.program)]
     return midi
 
@@ -83,43 +88,57 @@ def _sequence(performance: Performance, options: SaveOptions) -> "MidiFile":
     if options.quantise:
         performance = quantise(performance, clock.grid)
     tracks = [
-        _track(mido.MetaMessage, clock.events()),
+        _track(mido.MetaMessage, sorted(clock.events(), key=TICK)),
         _track(mido.Message, _played(performance, clock)),
     ]
     return mido.MidiFile(ticks_per_beat=clock.resolution, tracks=tracks)
 
 
 def _played(performance: Performance, clock: _Clock) -> Iterator[Event]:
-    """Events of one tick are sent in this order: pedals, releases, bends, strikes."""
+    """In order of time, and within one tick: pedals, releases, bends, strikes."""
     table = performance.note_table()
     table[:, :2] = clock.ticks(table[:, :2])
     # A note that is shorter than a tick, or overlaps the next on its key, would hang or cut it.
     table[:, 1] = np.minimum(np.maximum(table[:, 1], table[:, 0] + 1), next_strikes(table))
     audible = table[:, 1] > table[:, 0]
     notes = list(compress(performance.notes, audible))
-    spans = table[audible, :2].astype(int).tolist()
+    starts, ends = table[audible, :2].T.astype(int).tolist()
     presses = clock.ticks(performance.pedal_table())
     bent = [bool(note.bends) for note in notes]
     # Under the pedal, a note is still on its channel after its release.
-    sounds = np.c_[table[:, 0], sounding_offsets(table, presses)][audible].tolist()
-    channels = share_channels(sounds, bent) if any(bent) else [0] * len(notes)
+    sounds = np.c_[table[:, 0], sounding_offsets(table, presses)][audible]
+    channels = share_channels(sounds.tolist(), bent) if any(bent) else [0] * len(notes)
 
-    for channel in sorted({0, *channels}):
-        yield 0, "program_change", {"channel": channel, "program": performance.program}
-        controls = [(0, *pair) for pair in WHEEL_SETUP] if any(bent) else []
-        for down, up in presses.astype(int).tolist():
-            controls += [(down, SUSTAIN, 127), (max(up, down + 1), SUSTAIN, 0)]
-        for tick, control, value in controls:
-            yield tick, "control_change", {"channel": channel, "control": control, "value": value}
-    played = list(zip(notes, spans, channels, strict=True))
-    for note, (_, end), channel in played:
-        yield end, "note_off", {"channel": channel, "note": int(note.pitch)}
-    for note, (_, end), channel in played:
-        if note.bends and channel != MELODIC_CHANNELS[-1]:
-            yield from _bends(note, end, channel, clock)
-    for note, (start, _), channel in played:
-        strike = {"note": int(note.pitch), "velocity": int(note.velocity) or PLAIN_VELOCITY}
-        yield start, "note_on", {"channel": channel, **strike}
+    controls = (
+        event
+        for channel in sorted({0, *channels})
+        for event in _controls(channel, performance.program, presses, any(bent))
+    )
+    bends = (
+        event
+        for note, end, channel in zip(notes, ends, channels, strict=True)
+        if note.bends and channel != MELODIC_CHANNELS[-1]
+        for event in _bends(note, end, channel, clock)
+    )
+
+    def key_moves(kind: str, ticks: list[int]) -> Iterator[Event]:
+        for index in np.argsort(ticks, kind="stable"):
+            note, channel = notes[index], channels[index]
+            velocity = int(note.velocity) if kind == "note_on" else 0
+            key = {"note": int(note.pitch), "velocity": velocity or PLAIN_VELOCITY}
+            yield ticks[index], kind, {"channel": channel, **key}
+
+    releases, strikes = key_moves("note_off", ends), key_moves("note_on", starts)
+    return merge(sorted(controls, key=TICK), releases, sorted(bends, key=TICK), strikes, key=TICK)
+
+
+def _controls(channel: int, program: int, presses: Table, bends: bool) -> Iterator[Event]:
+    yield 0, "program_change", {"channel": channel, "program": program}
+    moves = [(0, *pair) for pair in WHEEL_SETUP] if bends else []
+    for down, up in presses.astype(int).tolist():
+        moves += [(down, SUSTAIN, 127), (max(up, down + 1), SUSTAIN, 0)]
+    for tick, control, value in moves:
+        yield tick, "control_change", {"channel": channel, "control": control, "value": value}
 
 
 def _bends(note: Note, end: int, channel: int, clock: _Clock) -> Iterator[Event]:
@@ -131,16 +150,16 @@ def _bends(note: Note, end: int, channel: int, clock: _Clock) -> Iterator[Event]
     yield end, "pitchwheel", {"channel": channel, "pitch": 0}
 
 
-def _track(message: Callable[..., Any], events: Iterable[Event]) -> list[Any]:
-    track, now = [], 0
-    for tick, kind, fields in sorted(events, key=lambda event: event[0]):
-        track.append(message(kind, skip_checks=True, time=tick - now, **fields))
+def _track(message: Callable[..., Any], events: Iterable[Event]) -> Iterator[Any]:
+    """Made as it is read, since a message takes a hundred times the bytes that it is written as."""
+    now = 0
+    for tick, kind, fields in events:
+        yield message(kind, skip_checks=True, time=tick - now, **fields)
         now = tick
-    return track
 
 
 def decode(content: bytes) -> Performance:
-    """Every track but the drums, as one performance."""
+    """Every track but the drums, as one performance. Pedals that differ lengthen their notes."""
     import pretty_midi
 
     try:
@@ -150,22 +169,29 @@ def decode(content: bytes) -> Performance:
         cause = str(error) or "it ends early"
         raise DataError(f"it is not a whole MIDI file ({cause})") from error
     tracks = [track for track in midi.instruments if not track.is_drum]
-    notes = [
+    end, programs = float(midi.get_end_time()), {int(track.program) for track in tracks}
+    # The hands of a piano often have a track each, and only one of them has the pedal.
+    shared = {p: _pedals([t for t in tracks if t.program == p], end) for p in programs}
+    parts = [Performance(_notes(t), _pedals([t], end) or shared[t.program]) for t in tracks]
+    pedals = parts[0].pedals if parts else []
+    if any(part.pedals != pedals for part in parts):  # A performance has one pedal for all.
+        parts, pedals = [part.sustained() for part in parts], []
+    notes = [note for part in parts for note in part.notes]
+    return Performance(notes, pedals, program=programs.pop() if len(programs) == 1 else 0)
+
+
+def _notes(track: "Instrument") -> list[Note]:
+    return [
         Note(float(note.start), float(note.end), int(note.pitch), int(note.velocity))
-        for track in tracks
         for note in track.notes
         if note.end > note.start
     ]
-    moves = [
-        (float(change.time), change.value)
-        for track in tracks
-        for change in track.control_changes
-        if change.number == SUSTAIN
-    ]
-    moves.sort(key=lambda move: move[0])
-    pedals = list(_presses(moves, float(midi.get_end_time())))
-    programs = {int(track.program) for track in tracks}
-    return Performance(notes, pedals, program=programs.pop() if len(programs) == 1 else 0)
+
+
+def _pedals(tracks: Iterable["Instrument"], end: float) -> list[Pedal]:
+    changes = (change for track in tracks for change in track.control_changes)
+    moves = [(float(each.time), each.value) for each in changes if each.number == SUSTAIN]
+    return list(_presses(sorted(moves, key=lambda move: move[0]), end))
 
 
 def _presses(moves: Iterable[tuple[float, int]], end: float) -> Iterator[Pedal]:

@@ -13,11 +13,12 @@ from amtzoo.audio import Samples
 from amtzoo.notes import Note, NoteStart, Pedal, Performance
 
 if TYPE_CHECKING:
-    from amtzoo.runtime.windows import Engine
     from amtzoo.store.folder import ModelFolder
 
 Activations = Mapping[str, NDArray[np.float32]]
 """A network's named outputs, each of shape (frames, keys)."""
+Engine = Callable[[Samples], Activations]
+"""Gives a frame for each hop of its input; frame t is centred on sample t * hop."""
 
 
 class Decoder(Protocol):

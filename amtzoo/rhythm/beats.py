@@ -13,6 +13,7 @@ RATE = 100
 """Frames a second. Periods and lags below are in frames."""
 BLUR = 2.5
 WINDOW, HOP = 1200, 200
+WINDOWS_AT_ONCE = 32
 USUAL_PERIOD = 60
 OCTAVES = np.arange(-45, 52) / 36
 """The periods that are tried, around the likeliest: 38 to 238 beats a minute, with no hint."""
@@ -49,8 +50,17 @@ def _periods(envelope: Table, metre: Metre | None, hint: float | None) -> Table:
     likely, pull = (hint * RATE, HINTED_PULL) if hint else (USUAL_PERIOD, USUAL_PULL)
     periods = likely * 2**OCTAVES
     padded = np.pad(envelope - envelope.mean(), WINDOW // 2)
-    windows = sliding_window_view(padded, WINDOW)[::HOP] * np.hanning(WINDOW)
-    echoes = np.fft.irfft(np.abs(np.fft.rfft(windows, 2048)) ** 2)
+    windows = sliding_window_view(padded, WINDOW)[::HOP]
+    firsts = range(0, len(windows), WINDOWS_AT_ONCE)
+    scores = np.vstack([_fit(windows[i : i + WINDOWS_AT_ONCE], periods, metre) for i in firsts])
+    changes = TEMPO_CHANGE_COST * np.abs(OCTAVES[:, None] - OCTAVES)
+    path = best_path(scores - pull * OCTAVES**2, changes)
+    return np.interp(np.arange(len(envelope)), HOP * np.arange(len(path)), periods[path])
+
+
+def _fit(windows: Table, periods: Table, metre: Metre | None) -> Table:
+    """How well each period suits each window of the envelope, shape (windows, periods)."""
+    echoes = np.fft.irfft(np.abs(np.fft.rfft(windows * np.hanning(WINDOW), 2048)) ** 2)
     echoes /= echoes[:, :1] + 1e-9
 
     def echo(beats: float) -> Table:
@@ -61,10 +71,7 @@ def _periods(envelope: Table, metre: Metre | None, hint: float | None) -> Table:
     parts = (thirds if metre.compound else halves) if metre else np.maximum(halves, thirds)
     twos, threes = echo(2) + echo(4) / 2, echo(3) + echo(2) / 2
     bars = (threes if metre.beats % 3 == 0 else twos) if metre else np.maximum(twos, threes)
-    scores = echo(1) + parts + bars
-    changes = TEMPO_CHANGE_COST * np.abs(OCTAVES[:, None] - OCTAVES)
-    path = best_path(scores - pull * OCTAVES**2, changes)
-    return np.interp(np.arange(len(envelope)), HOP * np.arange(len(path)), periods[path])
+    return np.asarray(echo(1) + parts + bars)
 
 
 def _too_slow(times: Table, periods: Table) -> bool:

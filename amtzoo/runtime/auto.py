@@ -3,14 +3,13 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, NoReturn
+from functools import cache
+from typing import Any
 
 from amtzoo.audio import Progress, Source
-from amtzoo.errors import ModelError
-from amtzoo.runtime.model import Model
+from amtzoo.runtime.model import Guess, Model
 from amtzoo.runtime.options import DEFAULTS, Options
-from amtzoo.runtime.recogniser import Guess
-from amtzoo.store.catalogue import AUTO, DEFAULT_MODEL, DEFAULT_RECOGNISER, list_models
+from amtzoo.store.catalogue import AUTO, DEFAULT_MODEL, DEFAULT_RECOGNISER, find_model, list_models
 from amtzoo.transcription import Transcription
 
 PIANO = "piano"
@@ -23,16 +22,13 @@ class AutoModel(Model):
     """It hears a recording twice, so it has neither a stream nor activations."""
 
     def __init__(self, load: Callable[[str], Model]) -> None:
-        recogniser = load(DEFAULT_RECOGNISER)
-        self.threads, self._slots = recogniser.threads, recogniser._slots
-        self._load = load
-        self._models = {DEFAULT_RECOGNISER: recogniser}
-        self._loading = threading.Lock()
-        self._piano_model = best_piano_model()
-        self.config = self._model(DEFAULT_MODEL).config
+        self._load, self._loading = cache(load), threading.Lock()
+        self._recogniser, self._piano_model = load(DEFAULT_RECOGNISER), best_piano_model()
+        limit = f"{AUTO} needs a whole recording before it can choose: name a model"
+        super().__init__(find_model(DEFAULT_MODEL).config, self._recogniser.threads, limit)
 
     def identify(self, *args: Any, **kwargs: Any) -> list[Guess]:
-        return self._model(DEFAULT_RECOGNISER).identify(*args, **kwargs)
+        return self._recogniser.identify(*args, **kwargs)
 
     def transcribe(
         self,
@@ -46,26 +42,14 @@ class AutoModel(Model):
             audio = audio.read()  # It may be a pipe, which cannot be read again.
         guesses = self.identify(audio, sample_rate, options=options)
         name = self._piano_model if is_solo_piano(guesses) else DEFAULT_MODEL
-        result = self._model(name).transcribe(
-            audio, sample_rate, options=options, progress=progress
-        )
+        with self._loading:
+            model = self._load(name)
+        result = model.transcribe(audio, sample_rate, options=options, progress=progress)
         if not guesses:
             return replace(result, choice=f"heard silence; chose {name}")
         best, program = guesses[0], guesses[0].program or 0
         choice = f"heard {best.name} ({best.share:.0%}); chose {name} and MIDI program {program}"
         return replace(result, program=program, choice=choice)
-
-    def _model(self, name: str) -> Model:
-        with self._loading:
-            if name not in self._models:
-                self._models[name] = self._load(name)
-                self._models[name]._slots = self._slots  # `threads` caps them all together.
-            return self._models[name]
-
-    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        raise ModelError(f"{AUTO} needs a whole recording before it can choose: name a model")
-
-    stream = follow = analyse = activations = decode = _refuse
 
 
 def is_solo_piano(guesses: Sequence[Guess]) -> bool:

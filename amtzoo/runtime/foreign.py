@@ -1,7 +1,5 @@
 """Another project's system, behind the interface of a model."""
 
-from typing import Any, NoReturn
-
 from amtzoo import registry
 from amtzoo.audio import Progress, Source
 from amtzoo.errors import MissingExtraError, ModelError
@@ -36,8 +34,8 @@ class ForeignModel(Model):
             parameters=0,
             about=About(summary=adapter.summary, instruments=adapter.instruments),
         )
-        super().__init__(config, self._refuse, threads)
-        self.threads = 1  # A batch gives it one recording at a time.
+        # It has threads of its own, so a batch gives it one recording at a time.
+        super().__init__(config, 1, f"{name} can only turn a whole recording into notes")
         try:
             self._system = adapter.load(threads)
         except ModuleNotFoundError as error:
@@ -60,8 +58,3 @@ class ForeignModel(Model):
         editor = Editor(options, self.config.sample_rate)
         editor.hear(samples)
         return gather(editor.edit([*performance.notes, *performance.pedals])).heard_in(audio)
-
-    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        raise ModelError(f"{self.config.name} can only turn a whole recording into notes")
-
-    stream = follow = analyse = activations = decode = _refuse

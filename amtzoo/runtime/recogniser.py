@@ -1,20 +1,19 @@
 """A model that names the instrument. Its graph gives each frame a `level` and `likelihood`s."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NoReturn
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from amtzoo.audio import Progress, Source, read_blocks
-from amtzoo.errors import ModelError
-from amtzoo.registry.protocols import Activations
+from amtzoo.registry.protocols import Activations, Engine
 from amtzoo.runtime.excerpt import Excerpt
-from amtzoo.runtime.model import Model
+from amtzoo.runtime.model import Guess, Model
 from amtzoo.runtime.options import DEFAULTS, Options
 from amtzoo.runtime.windows import Windower
-from amtzoo.store.config import Instrument
+from amtzoo.runtime.workers import Workers
+from amtzoo.store.config import Config, Instrument
 
 QUIETEST = 1e-3
 """A frame or a window with less than this share of the greatest power is a pause."""
@@ -22,20 +21,16 @@ SHARPNESS = 3.0
 """Frames are far from independent, so a whole window weighs only as much as this many."""
 
 
-@dataclass(frozen=True)
-class Guess:
-    """One instrument of a ranking."""
-
-    name: str
-    family: str
-    program: int | None
-    """In General MIDI, counted from 0."""
-    share: float
-    """How much of the sound seems to be this instrument's, from 0 to 1."""
-
-
 class Recogniser(Model):
     """It judges each window apart, so a few odd seconds cannot outvote the rest."""
+
+    def __init__(self, config: Config, engine: Engine, workers: Workers) -> None:
+        limit = (
+            f"{config.name} names instruments and finds no notes: use it to identify, "
+            "or transcribe with the model auto"
+        )
+        super().__init__(config, workers.threads, limit)
+        self._run = partial(workers.run, config, engine)
 
     def identify(
         self,
@@ -49,14 +44,6 @@ class Recogniser(Model):
         blocks = Excerpt(options, rate).cut(read_blocks(audio, rate, sample_rate, progress), True)
         windows = Windower(self.config.window, self.config.hop).cut(blocks)
         return _rank(self.config.instruments, self._run(windows))
-
-    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        raise ModelError(
-            f"{self.config.name} names instruments and finds no notes: use it to identify, "
-            "or transcribe with the model auto"
-        )
-
-    transcribe = stream = follow = analyse = decode = _refuse
 
 
 def sounding(levels: NDArray[np.float32]) -> NDArray[np.bool_]:

@@ -56,6 +56,16 @@ class Scribe:
         return [*sorted(fresh), *ended]
 
 
+def decode(
+    config: Config, activations: Iterable[Activations], seconds: float, **thresholds: float
+) -> Transcription:
+    """The notes in a whole recording's activations, with any of the thresholds changed."""
+    make_decoder = registry.transcribers.get(config.transcriber.name).decoder
+    decoder = make_decoder(config.frame_rate, config.thresholds | thresholds)
+    events = [event for stretch in activations for event in decoder.feed(stretch)]
+    return gather([*events, *decoder.close(seconds)])
+
+
 def gather(events: Iterable[Heard]) -> Transcription:
     events = list(events)
     notes = [event for event in events if isinstance(event, Note)]

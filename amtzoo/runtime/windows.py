@@ -1,17 +1,12 @@
-"""Cutting endless audio into overlapping windows, and running them side by side."""
+"""Cutting endless audio into overlapping windows."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from amtzoo.audio import Samples
-from amtzoo.registry.protocols import Activations
+from amtzoo.registry.protocols import Activations, Engine
 from amtzoo.store.config import Window
-
-Engine = Callable[[Samples], Activations]
-"""Gives a frame for each hop of its input; frame t is centred on sample t * hop."""
 
 SILENCE = 1e-6
 
@@ -70,18 +65,3 @@ def run_window(engine: Engine, window: Window, hop: int, samples: Samples) -> Ac
     near_sound = np.convolve(sounding, np.ones(5))[2:-2, np.newaxis] > 0
     own = slice(window.before, len(sounding) - window.after)
     return {name: values[own] * near_sound[own] for name, values in engine(samples).items()}
-
-
-def in_parallel(engine: Engine, windows: Iterable[Samples], threads: int) -> Iterator[Activations]:
-    """`map`, reading only as far ahead as keeps the threads busy, so that memory stays flat."""
-    if threads == 1:
-        yield from map(engine, windows)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[Activations]] = deque()
-        for samples in windows:
-            running.append(pool.submit(engine, samples))
-            if len(running) > 2 * threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()

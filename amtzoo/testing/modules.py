@@ -11,7 +11,7 @@ from amtzoo import registry
 from amtzoo.errors import TrainingError
 from amtzoo.notes import KEYS, Note
 from amtzoo.registry.protocols import Activations
-from amtzoo.runtime.scribe import gather
+from amtzoo.runtime.scribe import decode
 from amtzoo.store.config import Component, Config, Window
 from amtzoo.testing.rules import insist
 from amtzoo.testing.sounds import tones
@@ -183,15 +183,8 @@ def _check_decoder(config: Config, like: Activations) -> None:
     frames = len(rolls["frame"])
     seconds, results = frames / config.frame_rate, []
     for step in (frames, 1, 7):
-        decoder = registry.transcribers.get(config.transcriber.name).decoder(
-            config.frame_rate, config.thresholds
-        )
-        events = [
-            event
-            for start in range(0, frames, step)
-            for event in decoder.feed({n: roll[start : start + step] for n, roll in rolls.items()})
-        ]
-        results.append(gather([*events, *decoder.close(seconds)]))
+        stretches = ({n: r[i : i + step] for n, r in rolls.items()} for i in range(0, frames, step))
+        results.append(decode(config, stretches, seconds))
     whole = results[0]
     insist(all(each == whole for each in results), "notes must not depend on how frames are fed")
     insist(all(note.offset <= seconds for note in whole.notes), "notes must end by `duration`")

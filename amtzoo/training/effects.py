@@ -1,4 +1,4 @@
-"""Rooms, microphones and noise, applied to whole batches on the training device."""
+"""Rooms, microphones, noise and codecs, applied to whole batches on the training device."""
 
 import math
 
@@ -29,7 +29,8 @@ def degrade(batch: Batch, rate: int, share: float) -> Batch:
     level = _rms(batch.audio).clamp(min=2e-3) * _decibels(3 * chance.normal())
     audio = level * (music / _rms(music) * ~empty + _noise(chance, hertz)[:, :size])
     ceiling = audio.abs().amax(1, keepdim=True) * chance.between(0.12, 0.6)
-    audio = audio.clamp(-ceiling, ceiling).where(chance.of(0.12), audio)
+    audio = audio.clamp(-ceiling, ceiling).where(chance.of(0.18), audio)
+    audio = _codec(chance, audio).where(chance.of(0.18), audio)
 
     # Recordings start and end abruptly, with the runtime's silent padding beyond them.
     seconds = size / rate
@@ -113,6 +114,21 @@ def _noise(chance: _Chance, hertz: Tensor) -> Tensor:
     hum *= _decibels(chance.between(-45, -18)) * chance.of(0.1)
     floor = _decibels(chance.between(-60, -14)) * chance.of(0.93)
     return noise * (floor + bursts) + hum
+
+
+def _codec(chance: _Chance, audio: Tensor) -> Tensor:
+    """A phone's codec: in each 20 ms, noise that follows the spectrum takes the place of detail."""
+    window = torch.hann_window(2 * chance.rate // 50, device=audio.device)
+    framing = {"n_fft": len(window), "hop_length": len(window) // 2, "window": window}
+    spectrum = torch.stft(audio, pad_mode="constant", return_complex=True, **framing)
+    power = torch.view_as_real(spectrum).square().sum(3).mT
+    envelope = functional.avg_pool1d(power, 9, stride=1, padding=4).mT.sqrt()
+    # The bits go to the low bands first.
+    height = torch.linspace(0, 1, spectrum.shape[1], device=audio.device).sqrt()
+    lost = _decibels(chance.between(-24, -10) + chance.between(6, 24) * height).clamp(max=0.9)
+    kept = (1 - lost.square()).sqrt()[..., None] * spectrum
+    coded = kept + lost[..., None] * envelope * torch.randn_like(spectrum)
+    return torch.istft(coded, length=audio.shape[1], **framing)
 
 
 def _cut(rows: Tensor, times: tuple[int, ...], start: Tensor, end: Tensor) -> Tensor:

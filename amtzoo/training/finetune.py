@@ -7,22 +7,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import onnx
 from msgspec.structs import replace
 
-from amtzoo.datasets import read_labels, work_of
+from amtzoo.datasets import WHOLE, read_labels, work_of
 from amtzoo.errors import DataError, TrainingError
+from amtzoo.evaluation import is_own_output
 from amtzoo.files import atomically
 from amtzoo.notes import Performance
 from amtzoo.registry.protocols import Piece
 from amtzoo.runtime.graph import Graph
 from amtzoo.runtime.model import Model
+from amtzoo.runtime.note_model import NoteModel
 from amtzoo.store.catalogue import ModelName, find_model
 from amtzoo.store.config import About, Component, Config
-from amtzoo.store.folder import GRAPH, WEIGHTS, ModelFolder
+from amtzoo.store.folder import CONFIG, GRAPH, WEIGHTS, ModelFolder
 from amtzoo.training import runs
 from amtzoo.training.checkpoint import Checkpoint
-from amtzoo.training.graph import serialise
+from amtzoo.training.export import rewrite
 from amtzoo.training.holdout import Division, as_source, divide, narrowed
 from amtzoo.training.outputs import RUN_FOLDER, Report, insist_unused
 from amtzoo.training.recipe import Data, Optimiser, Recipe, Recorded, Schedule
@@ -33,6 +34,9 @@ MUON_TO_ADAM = 5
 GENTLE_VAT = Component("vat", {"epsilon": 0.2})
 """The nudge of the shipped recipes that start from trained weights: a tenth of the paper's."""
 EVALUATORS = ("note", "note-offset", "frame")
+PEDAL_TERMS = ["pedal*", "held"]
+NOISE = 0.5
+"""A fall in note F1 of up to this many points is no reason to pass over a gain in offsets."""
 
 Folder = str | os.PathLike[str]
 Scores = Mapping[str, float]
@@ -84,15 +88,19 @@ def finetune(
     name, rate = f"{base.name}-finetuned", base.config.sample_rate
     output = Path(output or Path("runs", name))
     run = output / RUN_FOLDER / "candidate"
-    source = Recorded(Path(data).absolute(), layout, split, list(only))
-    labels = _labels(source, base.config)
+    source = Recorded(Path(data).absolute(), layout, split, list(only)).for_training()
+    if source.split != split:
+        logger.warning("using the split %s; --split %s takes every piece", source.split, WHOLE)
+    labels = _labels(source)
+    division = divide(list(labels))
+    _insist_on_corrections(_open(base), {piece: labels[piece] for piece in division.test.pieces})
     _claim(output, run, labels)
 
-    division = divide(list(labels))
     training, tuning, test = (
         as_source(part, source, labels, (output / RUN_FOLDER / role).absolute(), rate)
         for role, part in division._asdict().items()
     )
+    pedalled = any(labels[piece].pedals for piece in division.training.pieces)
     recipe = Recipe(
         name=name,
         frontend=base.config.frontend,
@@ -108,6 +116,8 @@ def finetune(
         trainer=GENTLE_VAT if unlabelled else Component("supervised"),
         optimiser=Optimiser("muon", learning_rate, MUON_TO_ADAM * learning_rate, warmup=10),
         start_from=base.address,
+        # Labels without a pedal would only teach the model to keep quiet about it.
+        muted=PEDAL_TERMS if "pedal" in base.config.thresholds and not pedalled else [],
         graph=base.config.precision,
     )
     tuner, judge = (Validation.of(Data(validation=[each]), rate) for each in (tuning, test))
@@ -120,26 +130,32 @@ def finetune(
         candidates[label] = _with_thresholds(folder, thresholds)
     scores = {label: _scores(folder, judge) for label, folder in candidates.items()}
     kept = _best(scores)
+    if (output / CONFIG).exists():
+        written = ModelFolder.open(output)
+        if written.config.files.get(WEIGHTS) == candidates[kept].config.files[WEIGHTS]:
+            return Outcome(written, division, scores, kept)  # With any edits to its config.
     config = replace(
         candidates[kept].config,
         name=name,
         about=_about(base.config, division, scores, kept),
         scores={} if kept == BEFORE else {"tuning part": _scores(candidates[kept], tuner)},
     )
-    graph = serialise(onnx.load_from_string(candidates[kept].read(GRAPH)), config)
-    files = {WEIGHTS: candidates[kept].read(WEIGHTS), GRAPH: graph}
-    return Outcome(ModelFolder.write(output, config, files), division, scores, kept)
+    return Outcome(rewrite(candidates[kept], config, output), division, scores, kept)
 
 
-def _labels(source: Recorded, config: Config) -> dict[Piece, Performance]:
+def _labels(source: Recorded) -> dict[Piece, Performance]:
     pieces = source.pieces()
     labelled = [piece for piece in pieces if piece.labels] or pieces
     labels = dict(zip(labelled, read_labels(labelled), strict=True))
     if bare := [piece.name for piece in pieces if not piece.labels]:
         logger.warning("no labels were found for %d of the recordings: %s", len(bare), bare[0])
-    if "pedal" in config.thresholds and not any(each.pedals for each in labels.values()):
-        logger.warning("the labels have no pedal, so %s will unlearn it", config.name)
     return labels
+
+
+def _insist_on_corrections(model: Model, labels: Mapping[Piece, Performance]) -> None:
+    if all(is_own_output(each, model.transcribe(piece.audio)) for piece, each in labels.items()):
+        first = next(iter(labels)).audio
+        raise DataError(f"the labels of {first} are the model's own output, uncorrected")
 
 
 def _claim(output: Path, run: Path, labels: Mapping[Piece, Performance]) -> None:
@@ -164,14 +180,14 @@ def _claim(output: Path, run: Path, labels: Mapping[Piece, Performance]) -> None
 def _unheard(folder: Path, division: Division) -> Recorded:
     """Held-out works give no gradient even without their labels."""
     held = [*division.tuning.pieces, *division.test.pieces]
-    works, source = {work_of(piece.name) for piece in held}, Recorded(folder)
+    works, source = {work_of(piece.name) for piece in held}, Recorded(folder).for_training()
     if not (pieces := [each for each in source.pieces() if work_of(each.name) not in works]):
         raise DataError(f"every recording in {folder} is named like a piece that is held out")
     return narrowed(source, pieces)
 
 
-def _open(folder: ModelFolder) -> Model:
-    return Model(folder.config, Graph(folder.read(GRAPH)))
+def _open(folder: ModelFolder) -> NoteModel:
+    return NoteModel(folder.config, Graph(folder.read(GRAPH)))
 
 
 def _with_thresholds(folder: ModelFolder, thresholds: dict[str, float]) -> ModelFolder:
@@ -184,8 +200,9 @@ def _scores(folder: ModelFolder, validation: Validation) -> dict[str, float]:
 
 
 def _best(scores: Mapping[str, Scores]) -> str:
-    """Onsets count most, and may not get worse. A tie goes to the smaller change."""
-    safe = [label for label, each in scores.items() if each["note"] >= scores[BEFORE]["note"]]
+    """Onsets count most, and may hardly get worse. A tie goes to the smaller change."""
+    least = scores[BEFORE]["note"] - NOISE
+    safe = [label for label, each in scores.items() if each["note"] >= least]
     return max(safe, key=lambda label: 2 * scores[label]["note"] + scores[label]["note-offset"])
 
 

@@ -4,7 +4,7 @@ import io
 import json
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -24,6 +24,7 @@ from amtzoo.training.modules import System
 
 OPSET = 18
 TOLERANCE = 5e-3
+REARRANGING = ("Gather", "Reshape", "Transpose")
 LARGEST_FOLDED = 1024
 """Bigger constants stay as the operations that make them, which the runtime folds as it loads."""
 
@@ -81,6 +82,7 @@ def quantise(graph: onnx.ModelProto, calibration: Sequence[Samples]) -> onnx.Mod
     for index, node in enumerate(graph.graph.node):
         node.name = node.name or f"node{index}"
     trunk = [node.name for node in graph.graph.node[convolutions[0] : convolutions[-1] + 3]]
+    trunk += _rearranging(graph, graph.graph.node[convolutions[0]].input[0])
     feeds = ({INPUT: samples[None]} for samples in calibration)
     # The quantiser logs advice to the root logger that does not apply to this graph.
     logging.disable(logging.WARNING)
@@ -91,12 +93,12 @@ def quantise(graph: onnx.ModelProto, calibration: Sequence[Samples]) -> onnx.Mod
                 graph,
                 path,
                 SimpleNamespace(get_next=lambda: next(feeds, None)),
-                op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
+                op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool", "Gather"],
                 nodes_to_quantize=trunk,
                 activation_type=quantization.QuantType.QUInt8,
                 per_channel=True,
                 reduce_range=True,  # 8-bit weights can overflow on processors without VNNI.
-                extra_options={"CalibMovingAverage": True},
+                extra_options={"CalibMovingAverage": True, "ForceQuantizeNoInputCheck": True},
             )
             return onnx.load(path)
     finally:
@@ -128,6 +130,14 @@ def serialise(graph: onnx.ModelProto, config: Config) -> bytes:
     }
     onnx.helper.set_model_props(packed, {key: json.dumps(each) for key, each in metadata.items()})
     return bytes(packed.SerializeToString())
+
+
+def _rearranging(graph: onnx.ModelProto, tensor: str) -> Iterator[str]:
+    """The nodes that only move the values of `tensor` into place, which is cheaper in bytes."""
+    makers = {output: node for node in graph.graph.node for output in node.output}
+    while (node := makers.get(tensor)) and node.op_type in REARRANGING:
+        yield node.name
+        tensor = node.input[0]
 
 
 def _sizes_a_pad(node: onnxscript.ir.Node) -> bool | None:

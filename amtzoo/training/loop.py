@@ -1,8 +1,8 @@
 """The one training loop: on a CPU, a GPU or many of either."""
 
-import os
 import time
 from collections.abc import Callable, Mapping
+from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from accelerate.utils import DistributedDataParallelKwargs, broadcast, broadcast
 from torch import Tensor
 
 from amtzoo.errors import TrainingError
+from amtzoo.runtime.workers import usable_cores
 from amtzoo.training.batch import Batch
 from amtzoo.training.checkpoint import Checkpoint
 from amtzoo.training.data import Batches
@@ -52,22 +53,23 @@ class Loop:
         for optimiser, stored in zip(self._optimisers, state.optimisers, strict=False):
             optimiser.load_state_dict(stored)
 
-    def run(self, validate: Callable[[], Metrics], report: Report) -> None:
-        """Train until the recipe's steps or minutes are spent."""
+    def run(self, validate: Callable[[], Metrics], report: Report) -> Batches:
+        """Train until the recipe's steps or minutes are spent. Gives the data, slow to build."""
+        with self.accelerator.local_main_process_first():  # It fills the cache for the others.
+            seed = self._recipe.seed, self.accelerator.process_index
+            data = Batches(self._recipe.data, self._spec.sample_rate, self._spec.hop, seed)
         # TensorBoard forgets the steps that an earlier run took after its last checkpoint.
         forget = {"tensorboard": {"purge_step": self._state.step + 1}}
         self.accelerator.init_trackers("tensorboard", init_kwargs=forget)
         try:
-            self._train(validate, report)
+            self._train(data, validate, report)
         finally:
             for tracker in self.accelerator.trackers:
                 tracker.finish()
+        return data
 
-    def _train(self, validate: Callable[[], Metrics], report: Report) -> None:
+    def _train(self, data: Batches, validate: Callable[[], Metrics], report: Report) -> None:
         state, schedule, accelerator = self._state, self._recipe.schedule, self.accelerator
-        with accelerator.local_main_process_first():  # It fills the cache that the others read.
-            seed = self._recipe.seed, accelerator.process_index
-            data = Batches(self._recipe.data, self._spec.sample_rate, self._spec.hop, seed)
         batches = data.from_step(state.step, self._workers(), self._device)
         self._trainer.train()
 
@@ -106,6 +108,8 @@ class Loop:
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bfloat16):
             terms: Tensors = self._parallel(batch)
         terms |= self._trainer.system.frontend.penalties()
+        # They stay in the sum, since several processes wait for a gradient from every output.
+        terms |= {n: 0 * term for n, term in terms.items() for p in recipe.muted if fnmatch(n, p)}
         self.accelerator.backward(sum(terms.values()))
         torch.nn.utils.clip_grad_norm_(self._trainer.parameters(), recipe.optimiser.clip)
         set_learning_rates(self._optimisers, recipe.optimiser, state.step, state.done)
@@ -155,12 +159,12 @@ class Loop:
     def _workers(self) -> int:
         if (workers := self._recipe.schedule.workers) is not None:
             return workers
-        return min((os.cpu_count() or 1) - 1, 8) if self._device.type == "cuda" else 0
+        return min(usable_cores() - 1, 8) if self._device.type == "cuda" else 0
 
     def _has_bfloat16(self) -> bool:
         if self._device.type == "cuda":
             return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-        return bool(torch.cpu._is_avx512_bf16_supported())
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
     def _device_name(self) -> str:
         cuda = self._device.type == "cuda"

@@ -143,7 +143,7 @@ def read_recipe(
     is_file = Path(recipe).suffix.lower() == ".toml" or Path(recipe).is_file()
     path = Path(recipe) if is_file else registry.recipes.get(str(recipe))
     try:
-        document = tomllib.loads(path.read_text("utf-8-sig"))
+        document = _document(path)
         for key, value in (changes or {}).items():
             _change(document, key, value)
         for kind in document.keys() & COMPONENTS:
@@ -155,7 +155,7 @@ def read_recipe(
             {"name": path.stem, **document}, Recipe, dec_hook=partial(_path_from, root)
         )
     except OSError as error:
-        raise TrainingError(f"cannot read {path}: {error.strerror}") from error
+        raise TrainingError(f"cannot read {error.filename}: {error.strerror}") from error
     except (ValueError, msgspec.ValidationError) as error:
         raise TrainingError(f"the recipe {path} is wrong: {error}") from error
 
@@ -195,6 +195,24 @@ def record_of(
 
 def recipe_from_json(text: str) -> Recipe:
     return msgspec.json.decode(text, type=Recipe, dec_hook=partial(_path_from, Path()))
+
+
+def _document(path: Path, below: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """A recipe's tables, laid over those of the recipe that it `extends`."""
+    if path.resolve() in below:
+        raise ValueError("it extends itself")
+    document = tomllib.loads(path.read_text("utf-8-sig"))
+    if not (base := str(document.pop("extends", ""))):
+        return document
+    found = path.parent / base if base.lower().endswith(".toml") else registry.recipes.get(base)
+    return _overlaid(_document(found, (*below, path.resolve())), document)
+
+
+def _overlaid(base: Any, own: Any) -> Any:
+    """Tables merge key by key. Anything else, a list too, is replaced."""
+    if isinstance(base, dict) and isinstance(own, dict):
+        return base | {key: _overlaid(base.get(key), value) for key, value in own.items()}
+    return own
 
 
 def _path_from(root: Path, _: type, value: Any) -> Path:

@@ -34,12 +34,16 @@ def power_spectrum(audio: Tensor, size: int, hop: int, bins: int | None = None) 
         power: Tensor = spectrum.real.square() + spectrum.imag.square()
         return power
 
-    # A matrix product outruns ONNX's STFT, and browsers have it.
-    taps = _column(size, audio.device)
-    window = 0.5 - 0.5 * torch.cos(taps * (2 * math.pi / size))
-    turns = taps * torch.arange(bins, dtype=torch.float32)
+    # A matrix product outruns ONNX's STFT, and browsers have it. The window is symmetric, so
+    # folding each frame about its centre halves the work. The centre itself is then counted twice.
+    centre = size // 2
+    later, earlier = frames[..., size - centre :], frames[..., 1 : centre + 1].flip(2)
+    lags = _column(centre, audio.device) + size % 2 / 2
+    window = (0.5 + 0.5 * torch.cos(lags * (2 * math.pi / size))) * (0.5 + lags).clamp(max=1)
+    turns = lags * torch.arange(bins, dtype=torch.float32)
     angles = (turns - torch.floor(turns / size) * size) * (2 * math.pi / size)
-    real, imaginary = frames @ (window * angles.cos()), frames @ (window * angles.sin())
+    real = (later + earlier) @ (window * angles.cos())
+    imaginary = (later - earlier) @ (window * angles.sin())
     return real * real + imaginary * imaginary
 
 

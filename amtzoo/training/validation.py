@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from statistics import fmean
 from typing import NamedTuple, Self
 
@@ -14,15 +14,17 @@ from amtzoo.datasets import read_labels
 from amtzoo.errors import needs_extra
 from amtzoo.evaluation import Report, evaluators_for, score
 from amtzoo.notes import Performance
-from amtzoo.registry.protocols import Piece
+from amtzoo.registry.protocols import Engine, Piece
 from amtzoo.runtime.model import Model
-from amtzoo.runtime.windows import Engine
+from amtzoo.runtime.note_model import NoteModel
+from amtzoo.runtime.scribe import decode
 from amtzoo.store.config import Config
 from amtzoo.training.recipe import Data
 
 LONGEST_SECONDS = 120
 RENDERED_PIECES = 16
 RENDERED_SECONDS = 10
+FIRST_TRIES = (0.2, 0.4, 0.6, 0.8)
 THRESHOLD_STEP = 0.05
 
 
@@ -58,8 +60,8 @@ class Validation:
         """`config` with the thresholds that suit these examples, if any, and its scores on them."""
         if not self.sets:
             return config
-        config = replace(config, thresholds=self.tune(Model(config, engine)))
-        return replace(config, scores=self.scores(Model(config, engine)))
+        config = replace(config, thresholds=self.tune(NoteModel(config, engine)))
+        return replace(config, scores=self.scores(NoteModel(config, engine)))
 
     def scores(
         self, model: Model, evaluators: Sequence[str] | None = None
@@ -73,7 +75,7 @@ class Validation:
             scores[name] = {key: round(100 * mean.headline, 2) for key, mean in report.mean.items()}
         return scores
 
-    def tune(self, model: Model) -> dict[str, float]:
+    def tune(self, model: NoteModel) -> dict[str, float]:
         """Thresholds that suit all datasets at once, found by climbing along one at a time."""
         rate, best = model.config.sample_rate, dict(model.config.thresholds)
         heard = [
@@ -92,18 +94,23 @@ class Validation:
 
             return sum(
                 fmean(
-                    of_piece(model.decode(activations, seconds, dict(thresholds)), labels)
+                    of_piece(decode(model.config, activations, seconds, **dict(thresholds)), labels)
                     for activations, seconds, labels in pieces
                 )
                 for pieces in heard
             )
 
+        def merit_with(name: str, value: float) -> float:
+            return merit(tuple((best | {name: value}).items()))
+
         # Labels without a pedal would only teach the model to keep quiet about it.
         pedalled = any(e.labels.pedals for examples in self.sets.values() for e in examples)
-        for name in [name for name in best if pedalled or not name.startswith("pedal")]:
+        for name in [name for name in best if pedalled or not name.startswith(("pedal", "held"))]:
+            # A first look far and wide, since a threshold can have plateaus and several peaks.
+            best[name] = max((best[name], *FIRST_TRIES), key=partial(merit_with, name))
             for step in (THRESHOLD_STEP, -THRESHOLD_STEP):
                 while 0 < (value := round(best[name] + step, 2)) < 1:
-                    if merit(tuple((best | {name: value}).items())) <= merit(tuple(best.items())):
+                    if merit_with(name, value) <= merit_with(name, best[name]):
                         break
                     best[name] = value
         return best

@@ -16,7 +16,9 @@ from amtzoo.datasets import find_pieces, read_labels
 from amtzoo.evaluation import score
 from amtzoo.notes import Performance, Table
 from amtzoo.registry.protocols import Piece
-from amtzoo.runtime.model import Model
+from amtzoo.runtime.note_model import NoteModel
+from amtzoo.runtime.scribe import decode
+from amtzoo.runtime.workers import Workers
 from amtzoo.store.config import Window
 from amtzoo.store.folder import ModelFolder
 from amtzoo.training.recipe import Recipe, read_recipe
@@ -72,17 +74,17 @@ class Trial:
     """Seconds of audio for each second of processor time, from file to notes."""
 
     @classmethod
-    def of(cls, model: Model, pieces: Sequence[Piece]) -> Self:
+    def of(cls, model: NoteModel, pieces: Sequence[Piece]) -> Self:
         own, by_delta, heard, spent = [], [], 0.0, 0.0
         for piece, labels in zip(pieces, read_labels(pieces), strict=True):
             began = time.process_time()
             samples = read_audio(piece.audio, model.config.sample_rate)
             seconds, windows = len(samples) / model.config.sample_rate, model.activations(samples)
-            found = model.decode(windows, seconds, model.config.thresholds)
+            found = decode(model.config, windows, seconds)
             heard, spent = heard + seconds, spent + time.process_time() - began
             own.append(_f1(labels, found, EVALUATORS))
             rolls = [published_rolls(np.concatenate([each["activation"] for each in windows]))]
-            estimates = (model.decode(rolls, seconds, {"frame": delta}) for delta in DELTAS)
+            estimates = (decode(model.config, rolls, seconds, frame=delta) for delta in DELTAS)
             by_delta.append([_f1(labels, each, ["note"])[0] for each in estimates])
         return cls(np.array(own), np.array(by_delta), heard / spent)
 
@@ -99,7 +101,7 @@ def published_rolls(activation: Array) -> dict[str, Array]:
 
 
 def accuracy_rows(folder: ModelFolder, tuning: Path, tests: Sequence[Path]) -> list[list[str]]:
-    model = Model(folder.config, Factoriser.open(folder), threads=1)
+    model = NoteModel(folder.config, Factoriser.open(folder), Workers(1))
     delta = Trial.of(model, find_pieces(tuning)).by_delta.mean(0).argmax()
     rows = []
     for test in tests:
@@ -113,7 +115,7 @@ def speed_row(folder: ModelFolder, pieces: Sequence[Piece]) -> list[str]:
     """The published settings take each piece whole, and so pay for no context."""
     plain = folder.name == PLAIN
     config = replace(folder.config, window=ONE_WINDOW) if plain else folder.config
-    trial = Trial.of(Model(config, Factoriser.open(folder), threads=1), pieces)
+    trial = Trial.of(NoteModel(config, Factoriser.open(folder), Workers(1)), pieces)
     own = "" if plain else f"{trial.own[:, 0].mean():.1f}"
     return [folder.name, own, *(f"{each:.1f}" for each in trial.oracles), f"{trial.speed:.2f}"]
 

@@ -21,6 +21,7 @@ FREQUENCIES = pitch_to_hz(
 FLOOR_DB = -150.0
 RESOLUTIONS = ((512, 1), (1536, 2), (4096, 8))
 """Window and decimation. Long windows serve only low notes, so they run on decimated audio."""
+REACH = 5
 USABLE_BAND = 0.4
 """The share of a decimated rate that is clear of aliasing."""
 
@@ -33,7 +34,9 @@ class Harmonic(Frontend):
 
     def __init__(self) -> None:
         super().__init__()
-        self.spec = FeatureSpec(SAMPLE_RATE, HOP, len(RESOLUTIONS), FREQUENCIES, FLOOR_DB, 0.0)
+        self.spec = FeatureSpec(
+            SAMPLE_RATE, HOP, len(RESOLUTIONS), FREQUENCIES, FLOOR_DB, 0.0, REACH
+        )
         self.centres = nn.Buffer(torch.tensor(FREQUENCIES, dtype=torch.float32), persistent=False)
 
     def forward(self, audio: Tensor) -> Tensor:

@@ -10,7 +10,8 @@ from torch.nn import functional
 from amtzoo.notes import KEYS, LOWEST_PITCH, pitch_to_hz
 from amtzoo.store.config import Positive, Window
 from amtzoo.training.modules import FeatureSpec, Network, Tensors
-from amtzoo.training.targets import Targets, masked_mean, soft_peak
+from amtzoo.training.targets import Targets, centroid, masked_mean, soft_peak
+from amtzoo_overtone.frontend import REACH
 
 PARTIALS = (-19, -12, 0, 12, 19, 24, 28, 31, 34, 36, 38, 40)
 """Semitones from a key to its partials, and to the two notes of which it may be a partial."""
@@ -21,14 +22,13 @@ LOOKS_BACK_FROM = 8
 LEVEL_FRAMES = 24
 DEPTH = 0.45
 """How much of the frontend's range is kept below the loudest recent bin."""
-FRONTEND_FRAMES = 5
 HEAD_STARTS = (4, 3, 0)
 """Frames by which each of the harmonic frontend's windows ends sooner than the longest."""
 LIVE_FRAMES = 8
 
 
 class Overtone(Network):
-    """Gives `onset`, `onset_shift`, `frame`, `offset` and `velocity`; with `pedal`, `held` too.
+    """Gives `onset` and `offset` with their shifts, `frame` and `velocity`; `pedal` adds `held`.
 
     A `causal` network hears no further ahead than the frontend's longest window does.
     """
@@ -63,11 +63,12 @@ class Overtone(Network):
         after = sum(time for time, _, looks_back in layers if not looks_back)
         before = reach - after + LEVEL_FRAMES
         # A frame's own hop follows its centre, so the frontend needs one frame less on the right.
-        after, live = (FRONTEND_FRAMES - 1, 1) if causal else (after + FRONTEND_FRAMES, LIVE_FRAMES)
-        self.window = Window(512, before + FRONTEND_FRAMES, after, live)
-        self.thresholds = {"onset": 0.4, "frame": 0.4, "offset": 0.5}
+        margin = spec.reach or REACH
+        after, live = (margin - 1, 1) if causal else (after + margin, LIVE_FRAMES)
+        self.window = Window(512, before + margin, after, live if spec.reach else None)
+        self.thresholds = {"onset": 0.5, "frame": 0.3, "offset": 0.2}
         if pedal:
-            self.thresholds |= {"held": 0.5, "pedal": 0.5}
+            self.thresholds |= {"held": 0.5, "pedal": 0.5, "pedal_offset": 0.3}
 
     def forward(self, features: Tensor) -> Tensors:
         partials, level = self.partials(_end_together(features) if self._causal else features)
@@ -75,7 +76,9 @@ class Overtone(Network):
         hidden = self.early(hidden + self.key_bias.to(hidden.dtype))
         hidden = self.late(hidden + self.chord(functional.max_pool2d(hidden, (1, KEYS))))
         hidden = hidden.permute(0, 2, 3, 1)
-        heads = self.heads(hidden).float().permute(3, 0, 1, 2)
+        # The product is taken this way round so that each head comes out in one piece.
+        heads = torch.addmm(self.heads.bias[:, None], self.heads.weight, hidden.flatten(0, 2).T)
+        heads = heads.float().reshape(len(self._outputs), hidden.shape[0], -1, KEYS)
         logits = dict(zip(self._outputs, heads.unbind(), strict=True))
         # Only velocity hears the absolute level, so the notes do not depend on the gain.
         logits["velocity"] = logits["velocity"] + 5 * self.loudness * (level - 0.8)
@@ -84,13 +87,22 @@ class Overtone(Network):
         return logits
 
     def activations(self, logits: Tensors) -> Tensors:
-        return super().activations(logits) | {"onset_shift": logits["onset_shift"].clamp(-1, 1)}
+        rolls = super().activations(logits) | {"onset_shift": logits["onset_shift"].clamp(-1, 1)}
+        if self._causal:  # The rest needs the next frame.
+            return rolls
+        rolls["offset_shift"] = centroid(rolls["offset"])
+        if self.pedal:  # Dampers can fall only while the pedal is up.
+            rolls["pedal_offset"] = _crests(rolls["offset"].sum(2, keepdim=True)).clamp(max=1)
+        return rolls
 
     def loss(self, logits: Tensors, targets: Targets) -> Tensors:
+        frames = targets.frames()
+        # A note that its key's next one cuts off needs no offset, and a false one splits notes.
+        silent_soon = 1 - functional.pad(frames[:, 2:], (0, 0, 0, 2))
         rolls = {
             "onset": targets.roll(soft_peak(targets.since_onset)),
-            "frame": targets.frames(),
-            "offset": targets.roll(soft_peak(targets.since_offset)),
+            "frame": frames,
+            "offset": targets.roll(soft_peak(targets.since_offset)) * silent_soon,
         }
         if self.pedal:
             rolls |= {"held": targets.held(), "pedal": targets.pedal()}
@@ -176,6 +188,12 @@ class _PedalHead(nn.Module):
         evidence = self.each_key(hidden).relu()
         logits: Tensor = self.decide(torch.cat([evidence.mean(2), evidence.amax(2)], 2))
         return logits
+
+
+def _crests(curve: Tensor) -> Tensor:
+    """The peaks of a curve of shape (batch, frames, 1), with 0 between them."""
+    padded = functional.pad(curve, (0, 0, 1, 1))
+    return curve * ((curve > padded[:, :-2]) & (curve >= padded[:, 2:]))
 
 
 def _end_together(features: Tensor) -> Tensor:

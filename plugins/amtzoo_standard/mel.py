@@ -43,7 +43,8 @@ class Mel(Frontend):
         super().__init__()
         self._scale, self._window = scale, window
         edges = _band_edges(bands + 2, htk=scale == "log-magnitude")
-        self.spec = FeatureSpec(SAMPLE_RATE, hop, 1, edges[1:-1], *RANGES[scale])
+        reach = None if scale in ("min-max", "relative") else math.ceil(window / hop / 2) + 1
+        self.spec = FeatureSpec(SAMPLE_RATE, hop, 1, edges[1:-1], *RANGES[scale], reach)
         self.edges = torch.nn.Buffer(torch.from_numpy(edges.astype(np.float32)), persistent=False)
 
     def forward(self, audio: Tensor) -> Tensor:

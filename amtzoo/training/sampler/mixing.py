@@ -14,6 +14,8 @@ STROKE = np.dtype(
         *[(name, "i8") for name in ("first", "length", "loop_start", "loop_end", "skip")],
         # Seconds: when it begins and is let go, its fade in, and the time constant of its release.
         *[(name, "f8") for name in ("start", "stop", "fade", "release")],
+        # The share of it that outlasts the release, and how much longer its time constant is.
+        *[(name, "f8") for name in ("residue", "lingers")],
         # Amplitude, its change in nepers per second, and a slow wave in nepers on top.
         *[(name, "f8") for name in ("gain", "growth", "swell")],
         # Semitones: fixed, decaying over `glide` seconds, a slow wander, and vibrato.
@@ -25,7 +27,7 @@ STROKE = np.dtype(
 Strokes = NDArray[Any]
 """An array of `STROKE`."""
 CONTROL_SAMPLES = 32
-RELEASE_TIME_CONSTANTS = 7
+INAUDIBLE = 1e-3
 
 
 @numba.njit(cache=True, fastmath=True, nogil=True)
@@ -34,7 +36,9 @@ def mix(out: Samples, audio: NDArray[np.int16], strokes: Strokes, rate: int) -> 
     for stroke in strokes:
         take = audio[stroke.first : stroke.first + stroke.length]
         loops = stroke.loop_end > stroke.loop_start + CONTROL_SAMPLES
-        end = min(len(out), int((stroke.stop + RELEASE_TIME_CONSTANTS * stroke.release) * rate))
+        ringing = -stroke.release * np.log(INAUDIBLE)
+        ringing += stroke.lingers * np.log(max(stroke.residue / INAUDIBLE, 1.0))
+        end = min(len(out), int((stroke.stop + ringing) * rate))
         position, direction, gain, tone = stroke.skip + 1.0, 1.0, 0.0, 0.0
         for block in range(round(stroke.start * rate), end, CONTROL_SAMPLES):
             time = (block + CONTROL_SAMPLES) / rate - stroke.start
@@ -67,7 +71,7 @@ def _speed(stroke: Any, time: float) -> float:
     # Vibrato grows as the note settles, and is never quite regular.
     drift = np.sin(5.3 * time + 3 * stroke.phase)
     vibrato = np.sin(2 * np.pi * stroke.vibrato_rate * time + stroke.phase + 0.5 * drift)
-    semitones = stroke.transpose + stroke.scoop * np.exp(-time / stroke.glide)
+    semitones = stroke.transpose + stroke.scoop * np.exp(-((time / stroke.glide) ** 2))
     semitones += stroke.wander * drift + stroke.vibrato * min(1.0, 0.3 + 3 * time) * vibrato
     return float(np.exp2(semitones / 12))
 
@@ -75,8 +79,10 @@ def _speed(stroke: Any, time: float) -> float:
 @numba.njit(inline="always")
 def _gain(stroke: Any, time: float) -> float:
     nepers = stroke.growth * min(time, 2.0) + stroke.swell * np.sin(4.1 * time + 2 * stroke.phase)
-    nepers -= max(0.0, stroke.start + time - stroke.stop) / stroke.release
-    return float(stroke.gain * min(1.0, time / stroke.fade) ** 2 * np.exp(nepers))
+    released = max(0.0, stroke.start + time - stroke.stop)
+    left = (1 - stroke.residue) * np.exp(-released / stroke.release)
+    left += stroke.residue * np.exp(-released / (stroke.lingers + stroke.release))
+    return float(stroke.gain * min(1.0, time / stroke.fade) ** 2 * np.exp(nepers) * left)
 
 
 @numba.njit(inline="always")

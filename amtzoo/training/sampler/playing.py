@@ -22,6 +22,10 @@ FULL_LEVEL = 0.12
 """The RMS of a note at velocity 127."""
 DEEPEST_VIBRATO = {"strings": 0.4, "voice": 0.9, "woodwinds": 0.15, "brass": 0.1, "synth": 0.4}
 """In semitones either way."""
+HEARD_ON = {"woodwinds": 0.11, "brass": 0.11}
+"""Seconds from the end of the breath to the label's. A bow or a voice has a little less."""
+ARRIVED = 0.4
+"""A slide is labelled when it comes within this many semitones of its note."""
 SLIDING_SHARE = {"strings": 0.12, "voice": 0.7, "brass": 0.08, "synth": 0.1}
 
 
@@ -107,7 +111,8 @@ def _strike(
         # Bass strings take longer to damp, and the top ones have no dampers.
         strokes["release"] *= np.interp(pitches, [21, 60, 88, 90], [1.8, 1, 0.8, 4])
         strokes["release"] *= rng.uniform(1, 1.5)
-        strokes["stop"] = ends + rng.uniform(0, 0.08) + rng.uniform(0, 0.03, count)
+        strokes["stop"] = ends + rng.uniform(0, 0.06) + rng.uniform(0, 0.03, count)
+        _damp(rng, strokes, pedals)
         return ends
     if family in ("guitar", "bass"):
         strokes["vibrato"] = rng.uniform(0, 0.25, count) * (rng.random(count) < 0.1)
@@ -116,6 +121,16 @@ def _strike(
     strokes["stop"] = ends - 0.03
     ringing = takes["length"] / rate / np.exp2(strokes["transpose"] / 12)
     return np.asarray(np.minimum(ends, notes[:, 0] + ringing))
+
+
+def _damp(rng: Generator, strokes: Strokes, pedals: Table) -> None:
+    """Dampers never quite silence a string, and the next press of the pedal frees what is left."""
+    count = len(strokes)
+    leak = 10 ** ((rng.uniform(-24, -4) + rng.normal(0, 4, count)) / 20)
+    next_press = np.append(pedals[:, 0], np.inf)[np.searchsorted(pedals[:, 0], strokes["stop"])]
+    caught = np.exp((strokes["stop"] - next_press) / strokes["release"])
+    strokes["residue"] = np.minimum(np.maximum(leak, caught), 0.5)
+    strokes["lingers"] = np.where(caught > leak, 0.8, rng.uniform(0.15, 0.6))
 
 
 def _sustain(
@@ -147,7 +162,8 @@ def _sustain(
     gaps += 0.025 * (np.roll(leap, -1) == 0)  # A repeat without a dip would be one long note.
     stops = np.where(runs_on, following - np.where(slurs_on, 0.02, 0.035 + gaps), offsets - 0.05)
     strokes["stop"] = np.maximum(stops, onsets + 0.02)
-    ends = np.maximum(np.minimum(strokes["stop"] + 0.085, following), onsets + SHORTEST_SECONDS)
+    ends = np.minimum(strokes["stop"] + HEARD_ON.get(family, 0.08), following)
+    ends = np.maximum(ends, onsets + SHORTEST_SECONDS)
     slowest = 0.09 if family == "strings" else 0.05
     strokes["release"] = rng.uniform(0.02, slowest) * rng.uniform(0.6, 1.3, count)
     strokes["growth"] = rng.normal(-0.1, rng.uniform(0.1, 0.5), count)
@@ -163,4 +179,18 @@ def _sustain(
         slides = slurred & (rng.random(count) < SLIDING_SHARE.get(family, 0.02))
         slide = -np.clip(leap, -3, 3) * rng.uniform(0.4, 1, count)
         strokes["scoop"] = np.where(slides, slide, rng.normal(-1, 3, count) * looseness)
+        slow = slides & (np.abs(leap) <= 7) & (rng.random(count) < 0.5)
+        _slide_slowly(rng, slow & (np.diff(onsets, prepend=np.inf) > 0.3), notes, strokes)
     return np.asarray(ends)
+
+
+def _slide_slowly(
+    rng: Generator, chosen: NDArray[np.bool_], notes: Table, strokes: Strokes
+) -> None:
+    """The `chosen` notes set out early from the pitch before, and are labelled as they arrive."""
+    for index in np.flatnonzero(chosen):
+        stroke, (since, _, leap, _) = strokes[index], notes[index] - notes[index - 1]
+        seconds = rng.uniform(0.08, min(0.6, since - 0.15))
+        stroke["start"], stroke["fade"] = notes[index, 0] - seconds, 0.03
+        stroke["scoop"], stroke["glide"] = -leap, seconds / np.sqrt(np.log(abs(leap) / ARRIVED))
+        strokes[index - 1]["stop"], strokes[index - 1]["release"] = stroke["start"] + 0.01, 0.015

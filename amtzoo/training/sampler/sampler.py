@@ -19,6 +19,8 @@ from amtzoo.training.sampler.synthesis import synthesised_instruments
 
 CHORDAL_FAMILIES = frozenset({"piano", "keys", "guitar", "mallets", "plucked", "synth"})
 ENSEMBLE_SIZES = (1, 1, 1, 1, 2, 2, 3, 4, 4, 4, 5)
+TUNINGS = (-0.38, 0.56)
+"""In semitones from A = 440 Hz. Players and orchestras are more often sharp than flat."""
 NO_PEDALS = np.zeros((0, 2))
 
 
@@ -53,7 +55,7 @@ class Sampler:
         """
         audio = np.zeros(round(seconds * self.sample_rate), np.float32)
         labels, clip_pedals = [np.zeros((0, 5))], NO_PEDALS
-        tuning = rng.uniform(-0.42, 0.48) if rng.random() < 0.35 else rng.normal(0, 0.07)
+        tuning = rng.uniform(*TUNINGS) if rng.random() < 0.45 else rng.normal(0.02, 0.07)
         players = players or self._players(rng)
         passage = self._passage(rng, seconds, players)
         for instrument, part in zip(players, passage.parts, strict=False):

@@ -58,3 +58,15 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, cause):
     (tmp_path / name).write_text(content)
     with pytest.raises(AmtzooError, match=f"{name}.*{cause}"):
         Transcription.read(tmp_path / name)
+
+
+@pytest.mark.parametrize(("program", "ends", "presses"), [(0, [4, 4], 1), (40, [4, 1], 0)])
+def test_a_pedal_holds_only_the_notes_of_its_instrument(tmp_path, program, ends, presses):
+    midi = Transcription([Note(0, 1, 48, 80)], [Pedal(0.5, 4)]).to_pretty_midi()
+    midi.instruments += (
+        Transcription([Note(0, 1, 70, 80)], program=program).to_pretty_midi().instruments
+    )
+    midi.write(str(tmp_path / "duo.mid"))
+    duo = Transcription.read(tmp_path / "duo.mid")
+    assert [note.offset for note in duo.sustained().notes] == pytest.approx(ends, abs=0.01)
+    assert len(duo.pedals) == presses

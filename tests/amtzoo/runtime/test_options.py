@@ -7,7 +7,8 @@ import pytest
 from msgspec import structs
 
 import amtzoo
-from amtzoo import AmtzooError, Model, Note, Options
+from amtzoo import AmtzooError, Note, Options
+from amtzoo.runtime.note_model import NoteModel
 from sounds import RATE, SCALE, assert_same_notes, tones
 
 AUDIO = tones(SCALE)
@@ -59,7 +60,7 @@ def test_an_analysis_is_read_again_without_the_network(model):
 
     runs = []
     config = structs.replace(model.config, thresholds={"onset": 0.5})
-    analysis = Model(config, engine).analyse(np.ones(RATE), RATE)
+    analysis = NoteModel(config, engine).analyse(np.ones(RATE), RATE)
     assert pitches() == [64, 67]
     assert pitches(sensitivity=1) == [60, 64, 67]
     assert pitches(sensitivity=0) == pitches(one_voice=True) == pitches(lowest=65) == [67]

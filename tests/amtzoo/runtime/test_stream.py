@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from amtzoo import Model, Note, NoteStart, Options
+from amtzoo import Note, NoteStart, Options
+from amtzoo.runtime.note_model import NoteModel
 from amtzoo.store.config import Window
 from sounds import RATE, SCALE, assert_same_notes, tones, write_audio
 
@@ -48,7 +49,7 @@ def test_a_model_without_a_live_step_always_gets_its_whole_window(model):
         return {"frame": np.zeros((lengths[-1], 88), np.float32)}
 
     lengths = []
-    play(Model(replace(model.config, window=Window(50, 3, 2)), engine).stream(RATE), AUDIO, 500)
+    play(NoteModel(replace(model.config, window=Window(50, 3, 2)), engine).stream(RATE), AUDIO, 500)
     assert lengths == [55, 55, 55, 27]
 
 

@@ -3,8 +3,10 @@ from itertools import count
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
-from amtzoo.runtime.windows import Windower, in_parallel, run_window
+from amtzoo.runtime.windows import Windower, run_window
+from amtzoo.runtime.workers import Workers
 from amtzoo.store.config import Window
 
 HOP = 4
@@ -33,8 +35,9 @@ def test_the_windows_of_an_identity_model_join_up_as_its_input(window, live, blo
     assert frames == audio[::HOP].tolist()
 
 
-def test_threads_keep_the_order_and_do_not_read_far_ahead():
-    source = count()
-    results = in_parallel(str, source, threads=2)
-    assert [next(results) for _ in range(20)] == [str(number) for number in range(20)]
+def test_threads_keep_the_order_and_do_not_read_far_ahead(model):
+    source, config = count(1), replace(model.config, hop=1, window=Window(1, 0, 0))
+    windows = (np.full(1, number) for number in source)
+    results = Workers(2).run(config, lambda samples: {"frame": samples[None]}, windows)
+    assert [next(results)["frame"].item() for _ in range(20)] == list(range(1, 21))
     assert next(source) < 30

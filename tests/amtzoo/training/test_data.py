@@ -3,12 +3,12 @@ import resource
 import numpy as np
 import pytest
 
-from amtzoo import AmtzooError
+from amtzoo import AmtzooError, Note, Transcription
 from amtzoo.formats.wav import write_mono
 from amtzoo.training import cache
 from amtzoo.training.data import Recordings
 from amtzoo.training.recipe import Data, Recorded
-from sounds import RATE
+from sounds import RATE, tones, write_audio
 
 
 def test_there_may_be_more_recordings_than_open_files(tmp_path):
@@ -54,3 +54,18 @@ def test_another_release_fills_the_cache_anew(monkeypatch):
     assert len(cache.cached([], "count", lambda: np.ones(2))) == 1
     monkeypatch.setattr(cache, "VERSION", "99")
     assert len(cache.cached([], "count", lambda: np.ones(2))) == 2
+
+
+def test_a_transposed_clip_sounds_where_its_labels_say(tmp_path):
+    note = Note(0.5, 1, 69, 80)
+    write_audio(tmp_path / "a.wav", tones([note], seconds=1.2))
+    Transcription([note]).save(tmp_path / "a.tsv")
+    recordings, pitches = Recordings(Recorded(tmp_path, transpose=4), RATE, labelled=True), set()
+    for seed in range(40):
+        audio, [(onset, _, pitch, _, _)], _ = recordings.clip(np.random.default_rng(seed), 2)
+        assert len(audio) == 2 * RATE
+        assert np.argmax(np.abs(audio) > 0.01) / RATE == pytest.approx(onset, abs=0.005)
+        hertz = np.abs(np.fft.rfft(audio)).argmax() / 2
+        assert 69 + 12 * np.log2(hertz / 440) == pytest.approx(pitch, abs=0.2)
+        pitches.add(pitch)
+    assert pitches == set(range(65, 74))

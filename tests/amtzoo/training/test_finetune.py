@@ -16,7 +16,7 @@ from amtzoo.training import runs
 from amtzoo.training.assembly import TorchModel
 from amtzoo.training.checkpoint import Checkpoint
 from amtzoo.training.export import write_model
-from amtzoo.training.finetune import finetune
+from amtzoo.training.finetune import _best, finetune
 from sounds import SCALE, tones, write_audio
 
 STEPS = 50
@@ -102,6 +102,38 @@ def test_training_that_harms_is_thrown_away(cli, taught, data, tmp_path):
     unlabelled = [piece.name for piece in recipe.data.unlabelled[0].pieces()]
     assert unlabelled == ["bourree.wav", "courante.wav", "double.wav"]
     assert recipe.trainer == Component("vat", {"epsilon": 0.2})
+
+
+def test_a_finished_run_keeps_the_edits_to_its_config(untaught, taught, data, tmp_path):
+    config = shutil.copytree(taught.folder.path, tmp_path / "run") / "config.json"
+    config.write_text(edited := config.read_text().replace('"unknown"', '"mit"'))
+    again = finetune(untaught.path, data, config.parent, steps=STEPS, learning_rate=0.01)
+    assert (again.folder.config.about.license, config.read_text()) == ("mit", edited)
+
+
+def test_labels_without_a_pedal_do_not_teach_it(data, tmp_path):
+    losses = {}
+
+    def stop(done, step, metrics):
+        losses.update(metrics)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        finetune("overtone-piano", data, tmp_path, steps=1, report=stop)
+    assert losses["loss/pedal"] == losses["loss/held"] == 0 < losses["loss/onset"]
+
+
+def test_the_models_own_output_is_refused(model, data, tmp_path):
+    take = shutil.copy(data / "air.wav", tmp_path)
+    model.transcribe(take).save(tmp_path / "air.mid")
+    with pytest.raises(AmtzooError, match="the model's own output"):
+        finetune("overtone-general", tmp_path, tmp_path / "out")
+
+
+@pytest.mark.parametrize(("note", "kept"), [(90.35, "new thresholds"), (89, "before")])
+def test_only_a_real_fall_in_onsets_outweighs_a_gain_in_offsets(note, kept):
+    before, retuned = {"note": 90.4, "note-offset": 56.3}, {"note": note, "note-offset": 67.9}
+    assert _best({"before": before, "new thresholds": retuned}) == kept
 
 
 def test_a_run_does_not_resume_on_other_labels(untaught, taught, data, tmp_path):

@@ -1,4 +1,5 @@
-from unittest.mock import Mock
+import json
+import shutil
 
 import onnx
 import pytest
@@ -88,6 +89,8 @@ def test_the_command_keeps_a_time_budget_and_quantises(cli, recipe, trained, tmp
     model = amtzoo.load(tmp_path / "run")
     assert model.config.training.steps < 250
     assert model.config.precision == "int8"
+    assert model.config.earlier_training == [trained.config.training]
+    assert "| training, stage 1 | 250 steps" in (tmp_path / "run" / "README.md").read_text()
     assert_same_notes(sure_notes(model), SCALE)
 
 
@@ -102,6 +105,38 @@ def test_a_finished_run_is_left_as_it_is(recipe, trained):
     written = (trained.path / "config.json").stat().st_mtime_ns
     assert runs.train(read_recipe(recipe), trained.path) == trained
     assert (trained.path / "config.json").stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize("change", [{"optimiser.learning_rate": 1}, {"data.effects": 0}])
+def test_a_finished_run_takes_no_credit_for_another_recipe(recipe, trained, change):
+    changed = read_recipe(recipe, changes=change)
+    with pytest.raises(AmtzooError, match="would do nothing"):
+        runs.train(changed, trained.path)
+    assert runs.train(read_recipe(recipe, changes={"schedule.steps": 9}), trained.path) == trained
+
+
+def test_an_experiment_skips_no_run_that_has_changed(recipe, trained, tmp_path):
+    shutil.copytree(trained.path, tmp_path / "tiny")
+    with pytest.raises(AmtzooError, match="would do nothing"):
+        runs.train_all([read_recipe(recipe, changes={"data.batch": 1})], tmp_path)
+
+
+def test_export_carries_edits_into_the_graph_and_the_card(trained, tmp_path):
+    run = shutil.copytree(trained.path, tmp_path / "run")
+    config = json.loads((run / "config.json").read_text())
+    config["thresholds"]["onset"], config["about"]["summary"] = 0.123, "My own words."
+    (run / "config.json").write_text(json.dumps(config))
+    with pytest.raises(AmtzooError, match="amtzoo export"):
+        amtzoo.publish(run, "ada/notes", dry_run=True)
+    assert not runs.export(run).config.scores
+    metadata = {p.key: p.value for p in onnx.load(run / "model.onnx").metadata_props}
+    assert json.loads(metadata["thresholds"]) == config["thresholds"]
+    assert "My own words." in (run / "README.md").read_text()
+    assert amtzoo.publish(run, "ada/notes", dry_run=True).files
+
+
+def test_start_from_is_found_beside_the_recipe(recipe, trained):
+    assert read_recipe(recipe, changes={"start_from": "run"}).start_from == str(trained.path)
 
 
 def test_other_work_is_never_overwritten(recipe, trained):
@@ -122,6 +157,7 @@ def test_other_work_is_never_overwritten(recipe, trained):
         ("transcriber.width=wide", "width"),
         ("frontend.colour=3", "unknown field `colour`"),
         ("frozen=['*']", "every weight is frozen"),
+        ("data.unlabelled=[{path='rehearsals'}]", "ignores data.unlabelled"),
         ("frontend=melody", "did you mean mel"),
         ("data.rendered.0.families={harp=1}", "harp"),
         ("data.rendered.0.notes=['nowhere']", "nowhere"),
@@ -150,15 +186,6 @@ def test_a_recipe_for_a_network_names_what_it_lacks(tmp_path):
 def test_a_bare_name_takes_a_setting(recipe):
     changed = read_recipe(recipe, changes={"trainer": "vat", "trainer.epsilon": 0.5})
     assert (changed.trainer.name, changed.trainer.settings) == ("vat", {"epsilon": 0.5})
-
-
-@pytest.mark.parametrize("trainer", ["supervised", "vat"])
-def test_unlabelled_audio_is_not_ignored_in_silence(recipe, tmp_path, monkeypatch, caplog, trainer):
-    changes = {"trainer": trainer, "data.unlabelled": [{"path": "rehearsals"}]}
-    monkeypatch.setattr(runs, "export_graph", Mock(side_effect=KeyboardInterrupt))
-    with pytest.raises(KeyboardInterrupt):
-        runs.train(read_recipe(recipe, changes=changes), tmp_path)
-    assert ("ignores data.unlabelled" in caplog.text) == (trainer == "supervised")
 
 
 def test_processes_do_not_race_to_write_an_experiment_or_a_fit(recipe, tmp_path, monkeypatch):

@@ -52,6 +52,13 @@ def loudest_pitch(audio):
     return 69 + 12 * np.log2(hertz / 440)
 
 
+def fundamental(audio):
+    """The pitch from 55 to 63 whose period repeats best."""
+    lags = np.arange(51, 82)
+    period = lags[np.argmax([audio[lag:] @ audio[:-lag] for lag in lags])]
+    return 69 + 12 * np.log2(RATE / period / 440)
+
+
 @pytest.mark.parametrize("pitch", [47, 61, 80])
 def test_a_struck_note_sounds_when_and_where_its_label_says(bank, pitch):
     audio, label = one_note(piano_of(bank), pitch)
@@ -66,7 +73,30 @@ def test_the_pedal_keeps_a_released_note_sounding(bank):
     late = slice(int(1.7 * RATE), int(1.9 * RATE))
     assert release < 1.1
     assert end == 2
-    assert np.abs(wet[late]).max() > 100 * np.abs(dry[late]).max()
+    assert np.abs(wet[late]).max() > 20 * np.abs(dry[late]).max()
+
+
+def test_a_pedal_that_comes_just_too_late_catches_some_of_the_sound(bank):
+    dry, (_, release, *_) = one_note(piano_of(bank), 60)
+    caught, (*_, end) = one_note(piano_of(bank), 60, np.array([[release + 0.1, 3.0]]))
+    late = slice(int(2 * RATE), int(2.2 * RATE))
+    assert end == release
+    assert np.abs(caught[late]).max() > 2 * np.abs(dry[late]).max()
+
+
+def test_a_note_is_at_its_pitch_by_its_label_however_slowly_it_slides_there():
+    voice = next(i for i in synthesised_instruments(8, RATE) if i.family == "voice")
+    written, leads = np.array([[0.5, 1.5, 57, 80], [1.5, 2.5, 61, 80]]), []
+    for seed in range(40):
+        strokes, labels = play(np.random.default_rng(seed), voice, written, NO_PEDALS, RATE)
+        if (lead := labels[1, 0] - strokes["start"][1]) > 0.25:
+            strokes["vibrato"] = strokes["wander"] = 0
+            mix(audio := np.zeros(3 * RATE, np.float32), voice.audio, strokes, RATE)
+            before, after = (int(RATE * (labels[1, 0] + t)) for t in (-lead - 0.2, 0.02))
+            pitches = (fundamental(audio[first : first + 1600]) for first in (before, after))
+            assert tuple(pitches) == pytest.approx((57, 61), abs=0.6)
+            leads.append(lead)
+    assert max(leads) > 0.45
 
 
 def test_a_sustained_note_outlasts_its_take():

@@ -16,23 +16,25 @@ from amtzoo.training.runs import train, train_all
 from amtzoo_highres import experiment
 from sounds import SCALE, tones, write_audio
 
-NARROW = {"channels": [2], "embedding": 8, "hidden": 2, "window": 100, "context": 2}
+NARROW = {"channels": [2], "embedding": 8, "hidden": 2, "window": 46, "context": 2}
 
 
 @pytest.fixture(scope="module")
 def piece(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data") / "takes"
-    write_audio(folder / "scale.wav", tones(SCALE[:2]))
-    Transcription(SCALE[:2], [Pedal(0.4, 0.9)]).save(folder / "scale.mid")
+    for name in ("scale", "held"):
+        write_audio(folder / f"{name}.wav", tones(SCALE[:2]))
+        Transcription(SCALE[:2], [Pedal(0.4, 0.9)]).save(folder / f"{name}.mid")
     return Recorded(folder)
 
 
 def narrowed(recipe, piece):
+    labelled, held = ([replace(piece, only=[name])] for name in ("scale.wav", "held.wav"))
     return replace(
         recipe,
         frontend=Component("mel", recipe.frontend.settings | {"bands": 8, "window": 512}),
         transcriber=Component("highres", recipe.transcriber.settings | NARROW),
-        data=Data(labelled=[piece], validation=[piece], seconds=0.5, batch=2),
+        data=Data(labelled=labelled, validation=held, seconds=1, batch=2),
     )
 
 
@@ -71,6 +73,8 @@ def test_the_transformer_recipe_keeps_all_but_the_velocity_branch(folders, piece
 
     with pytest.raises(TrainingError, match="no weight is named like loudness"):
         train(replace(recipe, fresh=["loudness"]), tmp_path / "misspelt")
+    with pytest.raises(TrainingError, match=r"raise data\.seconds to 1,"):
+        train(replace(recipe, data=replace(recipe.data, seconds=0.5)), tmp_path / "short")
 
 
 def test_a_model_with_a_pedal_is_scored_on_it(folders, piece, cli):

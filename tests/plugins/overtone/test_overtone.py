@@ -22,7 +22,7 @@ def test_a_sine_peaks_at_its_own_bin_and_level(pitch):
 @pytest.mark.parametrize("causal", [False, True])
 def test_the_declared_context_is_all_that_a_frame_depends_on(causal):
     torch.manual_seed(0)
-    network = Component("overtone", {"blocks": 8, "causal": causal})
+    network = Component("overtone", {"blocks": 8, "causal": causal, "pedal": True})
     model = TorchModel.build("x", Component("harmonic"), network)
     window, audio = model.config.window, torch.randn(1, 200 * 512) * torch.linspace(1, 0, 200 * 512)
     cut = audio[:, (120 - window.before) * 512 : (121 + window.after) * 512]
@@ -36,3 +36,9 @@ def test_it_takes_a_mel_frontend_too():
     network = Component("overtone", {"width": 8, "blocks": 2, "pedal": True})
     graph = export_graph(TorchModel.build("x", Component("mel"), network))
     assert {"onset", "frame", "pedal"} < {output.name for output in graph.graph.output}
+
+
+@pytest.mark.parametrize(("scale", "live"), [("decibels", True), ("min-max", False)])
+def test_it_streams_in_short_windows_only_where_they_give_the_same_frames(scale, live):
+    model = TorchModel.build("x", Component("mel", {"scale": scale}), Component("overtone"))
+    assert bool(model.config.window.live) == live
