@@ -16,7 +16,6 @@ from typing import Any
 
 import typer
 from measuring import ROOT, compile_sources, fill, machine, peak_megabytes, shortest
-from msgspec.structs import replace
 
 import amtzoo
 from amtzoo import registry
@@ -26,7 +25,6 @@ from amtzoo.evaluation import evaluate
 from amtzoo.formats.wav import write_mono
 from amtzoo.store.card import markdown_table
 from amtzoo.store.catalogue import shipped_models
-from amtzoo.store.folder import ModelFolder
 
 DOCS = ROOT / "docs"
 RESULTS = DOCS / "benchmarks.json"
@@ -68,8 +66,7 @@ def speed(dev: Path, model: list[str] | None = None) -> None:
                 "real_time": round(warm),
                 "basic_pitch": round(warm / rows[BASELINE]["warm"], 1),
             }
-            content = {name: folder.read(name) for name in folder.config.files}
-            ModelFolder.write(folder.path, replace(folder.config, speed=ratios), content)
+            folder.amend(speed=ratios)
 
 
 @app.command()

@@ -76,7 +76,8 @@ def streaming(_: int) -> Job:
 
 
 def scoring(_: int) -> Job:
-    return partial(score, *map(amtzoo.Transcription.read, ("one/0.tsv", "long.json")))
+    labels, estimate = map(amtzoo.Transcription.read, ("one/0.tsv", "long.json"))
+    return partial(score, labels, estimate)
 
 
 def finding(_: int) -> Job:
@@ -93,6 +94,8 @@ def rendering(scale: int) -> Job:
 
 
 def stepping(scale: int) -> Job:
+    import torch
+
     from amtzoo.training.assembly import TorchModel
     from amtzoo.training.data import Batches
     from amtzoo.training.effects import degrade
@@ -103,7 +106,7 @@ def stepping(scale: int) -> Job:
     trainer, _ = model.trainer(recipe.trainer)
     data = Data(labelled=[Recorded(Path("one"))], seconds=4 * scale, batch=4)
     batch = Batches(data, RATE, model.config.hop, [0])[0]
-    return lambda: sum(trainer(degrade(batch, RATE, 1)).values()).backward()
+    return lambda: torch.autograd.backward([*trainer(degrade(batch, RATE, 1)).values()])
 
 
 def features() -> Iterator[Feature]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from amtzoo.cli.terminal import run_command
 from amtzoo.files import atomically
 from amtzoo.store.catalogue import shipped_models
-from amtzoo.store.folder import CARD, ModelFolder
+from amtzoo.store.folder import CARD
 
 ROOT = Path(__file__).resolve().parents[1]
 CARDS = ROOT / "model_cards"
@@ -26,8 +26,7 @@ def write_cards() -> None:
     """Write the card of each model in this repository, and remove those of models that are gone."""
     shipped, credits = shipped_models(), read_credits()
     for model in shipped:
-        config = replace(model.config, about=replace(model.config.about, credits=credits))
-        ModelFolder.write(model.path, config, {name: model.read(name) for name in config.files})
+        model.amend(about=replace(model.config.about, credits=credits))
         with atomically(CARDS / f"{model.name}.md") as draft:
             draft.write_bytes((model.path / CARD).read_bytes())
         print(f"model_cards/{model.name}.md")

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 
@@ -61,6 +61,11 @@ class ModelFolder:
             with atomically(path / name) as draft:
                 draft.write_bytes(content)
         return cls(path, config)
+
+    def amend(self, **changes: Any) -> Self:
+        """Change keys of the config that the other files do not depend on, and with it the card."""
+        files = {name: self.read(name) for name in self.config.files}
+        return self.write(self.path, msgspec.structs.replace(self.config, **changes), files)
 
     @property
     def name(self) -> str:

@@ -118,9 +118,9 @@ def _noise(chance: _Chance, hertz: Tensor) -> Tensor:
 
 def _codec(chance: _Chance, audio: Tensor) -> Tensor:
     """A phone's codec: in each 20 ms, noise that follows the spectrum takes the place of detail."""
-    window = torch.hann_window(2 * chance.rate // 50, device=audio.device)
-    framing = {"n_fft": len(window), "hop_length": len(window) // 2, "window": window}
-    spectrum = torch.stft(audio, pad_mode="constant", return_complex=True, **framing)
+    hop = chance.rate // 50
+    window = torch.hann_window(2 * hop, device=audio.device)
+    spectrum = audio.stft(2 * hop, hop, window=window, pad_mode="constant", return_complex=True)
     power = torch.view_as_real(spectrum).square().sum(3).mT
     envelope = functional.avg_pool1d(power, 9, stride=1, padding=4).mT.sqrt()
     # The bits go to the low bands first.
@@ -128,7 +128,7 @@ def _codec(chance: _Chance, audio: Tensor) -> Tensor:
     lost = _decibels(chance.between(-24, -10) + chance.between(6, 24) * height).clamp(max=0.9)
     kept = (1 - lost.square()).sqrt()[..., None] * spectrum
     coded = kept + lost[..., None] * envelope * torch.randn_like(spectrum)
-    return torch.istft(coded, length=audio.shape[1], **framing)
+    return torch.istft(coded, 2 * hop, hop, window=window, length=audio.shape[1])
 
 
 def _cut(rows: Tensor, times: tuple[int, ...], start: Tensor, end: Tensor) -> Tensor:

@@ -205,7 +205,7 @@ def _document(path: Path, below: tuple[Path, ...] = ()) -> dict[str, Any]:
     if not (base := str(document.pop("extends", ""))):
         return document
     found = path.parent / base if base.lower().endswith(".toml") else registry.recipes.get(base)
-    return _overlaid(_document(found, (*below, path.resolve())), document)
+    return dict(_overlaid(_document(found, (*below, path.resolve())), document))
 
 
 def _overlaid(base: Any, own: Any) -> Any:

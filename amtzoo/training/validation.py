@@ -22,6 +22,7 @@ from amtzoo.store.config import Config
 from amtzoo.training.recipe import Data
 
 LONGEST_SECONDS = 120
+TUNING_SECONDS = 1800
 RENDERED_PIECES = 16
 RENDERED_SECONDS = 10
 FIRST_TRIES = (0.2, 0.4, 0.6, 0.8)
@@ -79,8 +80,8 @@ class Validation:
         """Thresholds that suit all datasets at once, found by climbing along one at a time."""
         rate, best = model.config.sample_rate, dict(model.config.thresholds)
         heard = [
-            [(model.activations(e.samples), len(e.samples) / rate, e.labels) for e in examples]
-            for examples in self.sets.values()
+            [(model.activations(e.samples), len(e.samples) / rate, e.labels) for e in few]
+            for few in (_thinned(examples, rate) for examples in self.sets.values())
         ]
         # Onsets count most, but only the other two can tell where notes and pedals should end.
         weights = {"note": 2.0, "note-offset": 1.0, "pedal-frame": 1.0}
@@ -114,6 +115,11 @@ class Validation:
                         break
                     best[name] = value
         return best
+
+
+def _thinned(examples: Sequence[Example], rate: int) -> Sequence[Example]:
+    """Every so many, since tuning holds all of their activations at once."""
+    return examples[:: 1 + sum(len(each.samples) for each in examples) // (TUNING_SECONDS * rate)]
 
 
 def _opening(piece: Piece, labels: Performance, rate: int) -> Example:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from msgspec.structs import replace
 from numpy.random import Generator
 
 from amtzoo.errors import TrainingError
@@ -99,8 +98,7 @@ class SemiSupervisedEM(Fitter):
         folder = write_model(TorchModel(system, config), output)
         model = load(output)
         scores = {name: row for name in truths if (row := accuracies(model, truths[name]))}
-        files = {name: folder.read(name) for name in folder.config.files}
-        return ModelFolder.write(output, replace(folder.config, scores=scores), files)
+        return folder.amend(scores=scores)
 
     def _labelled(
         self, recipe: Recipe, features: Features, rng: Generator, report: Report

@@ -22,7 +22,7 @@ FULL_LEVEL = 0.12
 """The RMS of a note at velocity 127."""
 DEEPEST_VIBRATO = {"strings": 0.4, "voice": 0.9, "woodwinds": 0.15, "brass": 0.1, "synth": 0.4}
 """In semitones either way."""
-HEARD_ON = {"woodwinds": 0.11, "brass": 0.11}
+HEARD_ON = {"woodwinds": 0.12, "brass": 0.12}
 """Seconds from the end of the breath to the label's. A bow or a voice has a little less."""
 ARRIVED = 0.4
 """A slide is labelled when it comes within this many semitones of its note."""

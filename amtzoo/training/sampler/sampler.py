@@ -19,7 +19,7 @@ from amtzoo.training.sampler.synthesis import synthesised_instruments
 
 CHORDAL_FAMILIES = frozenset({"piano", "keys", "guitar", "mallets", "plucked", "synth"})
 ENSEMBLE_SIZES = (1, 1, 1, 1, 2, 2, 3, 4, 4, 4, 5)
-TUNINGS = (-0.38, 0.56)
+TUNINGS = (-0.41, 0.55)
 """In semitones from A = 440 Hz. Players and orchestras are more often sharp than flat."""
 NO_PEDALS = np.zeros((0, 2))
 
