@@ -235,7 +235,8 @@ def _opened(
                 raise AudioError(f"cannot read {name}: it has no audio track")
             yield container, name
     except (av.InvalidDataError, av.EOFError) as error:
-        raise AudioError(f"cannot read {name}: it is not audio, or it is damaged") from error
+        piped = ", or an MP4, which cannot be piped" if is_pipe(source) else ""
+        raise AudioError(f"cannot read {name}: it is not audio, or it is damaged{piped}") from error
     except (av.FFmpegError, OSError, ValueError) as error:
         raise AudioError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from error
 

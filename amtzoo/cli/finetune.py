@@ -53,4 +53,4 @@ def finetune(
     print_table(["F1", *outcome.before, ""], rows)
     if outcome.kept != tuning.TRAINED:
         typer.echo("training did not help, so the original weights were kept")
-    typer.echo(f"wrote {outcome.folder.path}")
+    typer.echo(f"the model is in {outcome.folder.path}")

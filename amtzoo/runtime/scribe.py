@@ -11,7 +11,7 @@ from amtzoo.runtime.options import Options
 from amtzoo.store.config import Config
 from amtzoo.transcription import Transcription
 
-UNDECIDED_FRAMES = 4
+UNDECIDED_FRAMES = 10
 """A note that a decoder has yet to start lies no further back than this."""
 
 

@@ -90,6 +90,8 @@ class Config(Struct, frozen=True, kw_only=True):
     hop: Positive
     window: Window
     thresholds: dict[str, Share]
+    written_thresholds: dict[str, float] = {}
+    """Those that the graph and the scores go with, which shows up an edit."""
     parameters: int
     precision: Literal["float32", "int8"] = "float32"
     about: About = About()
@@ -104,6 +106,10 @@ class Config(Struct, frozen=True, kw_only=True):
     """The plugin that offers the "transcriber" and the "frontend", to name if it is missing."""
     files: dict[FileName, str] = {}
     """SHA-256 by file name."""
+
+    @property
+    def has_edited_thresholds(self) -> bool:
+        return self.written_thresholds not in ({}, self.thresholds)
 
     @property
     def stages(self) -> list[Training]:

@@ -1,7 +1,6 @@
 """Reading and writing a model folder. Nothing in one is ever executed or unpickled."""
 
 import hashlib
-import json
 import os
 import stat
 from collections.abc import Mapping
@@ -55,6 +54,7 @@ class ModelFolder:
         config = msgspec.structs.replace(
             config,
             files={name: _sha256(content) for name, content in files.items()},
+            written_thresholds=config.thresholds,
             plugins=config.plugins | _installed_plugins(config),
         )
         for name, content in {**files, **describe(config)}.items():
@@ -100,11 +100,6 @@ class ModelFolder:
             raise ModelError(f"{self.path / name} is damaged: its hash is not the one in {CONFIG}")
         return content
 
-    def has_edited_thresholds(self) -> bool:
-        """Whether the graph's metadata, which apps read, has other thresholds than the config."""
-        graph = self.read(GRAPH) if GRAPH in self.config.files else b""
-        return b"thresholds" in graph and json.dumps(self.config.thresholds).encode() not in graph
-
     def require(self, *parts: str) -> None:
         """Name the plugin to install, if that of the "transcriber" or the "frontend" is missing."""
         missing = self.config.plugins.keys() - _installed_plugins(self.config).keys()
@@ -144,9 +139,15 @@ def _parse(content: bytes, source: Path | hub.Address) -> Config:
             raise ModelError(
                 f"{source} has format {found} and this amtzoo reads {FORMAT}: upgrade amtzoo"
             )
-        return msgspec.json.decode(content, type=Config)
+        config = msgspec.json.decode(content, type=Config)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise ModelError(f"{source}/{CONFIG} is damaged: {error}") from error
+    if not config.has_edited_thresholds:
+        return config
+    if unknown := config.thresholds.keys() - config.written_thresholds.keys():
+        known = ", ".join(config.written_thresholds)
+        raise ModelError(f"{source} has no threshold {min(unknown)!r}, only {known}")
+    return msgspec.structs.replace(config, scores={})  # They are no longer true.
 
 
 def _installed_plugins(config: Config) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Files on the Hugging Face Hub. Its client is slow to import, so each function imports it."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -64,7 +65,7 @@ def fetch(
 
 
 def upload(repo: str, files: Mapping[str, bytes], message: str, *, public: bool) -> Address:
-    """Put `files` in one commit. Only with `public` may the repository be, or be made, public."""
+    """Put `files` in one commit. Only with `public` may the repository be public."""
     from huggingface_hub import CommitOperationAdd, HfApi, get_token
 
     if not get_token():
@@ -75,6 +76,8 @@ def upload(repo: str, files: Mapping[str, bytes], message: str, *, public: bool)
         held = api.model_info(repo)
         if not (public or held.private):
             raise HubError(f"nothing was published: {repo} is public, so it takes --public")
+        if public and held.private:
+            logging.getLogger("amtzoo").warning("%s stays private: change that on the Hub", repo)
         taken = sorted(files.keys() & {each.rfilename for each in held.siblings or ()})
         if taken and held.library_name != "amtzoo":
             raise HubError(

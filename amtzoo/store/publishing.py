@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from amtzoo.errors import HubError
 from amtzoo.store import hub
 from amtzoo.store.catalogue import ModelName, find_model
-from amtzoo.store.folder import CARD, CONFIG, ModelFolder, describe, read_inside
+from amtzoo.store.folder import CARD, CONFIG, GRAPH, ModelFolder, describe, read_inside
 
 _TOKEN = rb"hf_[A-Za-z0-9_]{30}"
 # A graph's nodes have names like /network/stem/Conv, so only familiar roots count in one.
@@ -39,7 +39,7 @@ def publish(
     files = {name: folder.read(name) for name in folder.config.files}
     files |= describe(folder.config, str(address))
     _refuse_secrets(files)
-    if folder.has_edited_thresholds():
+    if folder.config.has_edited_thresholds and GRAPH in files:
         raise HubError(
             f"nothing was published: the graph lacks the thresholds of {CONFIG}, "
             f"until you run amtzoo export {folder.path}"

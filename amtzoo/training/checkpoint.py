@@ -29,7 +29,8 @@ class Checkpoint:
     trainer: dict[str, Tensor] = field(default_factory=dict)
     optimisers: list[dict[str, Any]] = field(default_factory=list)
     earlier: list[dict[str, Any]] = field(default_factory=list)
-    """The stages of the model that the run started from, which may be gone by its end."""
+    credits: str = ""
+    """The stages and credits of the model that the run started from. It may be gone by the end."""
 
     @staticmethod
     def path_in(output: Path) -> Path:

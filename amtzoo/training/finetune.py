@@ -27,14 +27,13 @@ from amtzoo.training.export import rewrite
 from amtzoo.training.holdout import Division, as_source, divide, narrowed
 from amtzoo.training.outputs import RUN_FOLDER, Report, insist_unused
 from amtzoo.training.recipe import Data, Optimiser, Recipe, Recorded, Schedule
-from amtzoo.training.validation import Validation
+from amtzoo.training.validation import PEDAL_OUTPUTS, Validation
 
 BEFORE, RETUNED, TRAINED = "before", "new thresholds", "fine-tuned"
 MUON_TO_ADAM = 5
 GENTLE_VAT = Component("vat", {"epsilon": 0.2})
 """The nudge of the shipped recipes that start from trained weights: a tenth of the paper's."""
 EVALUATORS = ("note", "note-offset", "frame")
-PEDAL_TERMS = ["pedal*", "held"]
 NOISE = 0.5
 """A fall in note F1 of up to this many points is no reason to pass over a gain in offsets."""
 
@@ -116,8 +115,7 @@ def finetune(
         trainer=GENTLE_VAT if unlabelled else Component("supervised"),
         optimiser=Optimiser("muon", learning_rate, MUON_TO_ADAM * learning_rate, warmup=10),
         start_from=base.address,
-        # Labels without a pedal would only teach the model to keep quiet about it.
-        muted=PEDAL_TERMS if "pedal" in base.config.thresholds and not pedalled else [],
+        muted=list(PEDAL_OUTPUTS) if "pedal" in base.config.thresholds and not pedalled else [],
         graph=base.config.precision,
     )
     tuner, judge = (Validation.of(Data(validation=[each]), rate) for each in (tuning, test))
@@ -214,7 +212,7 @@ def _about(base: Config, division: Division, scores: Mapping[str, Scores], kept:
         summary=f"{base.name}, {change}.",
         instruments=base.about.instruments,
         method=f"The best of three candidates on {division.test} that gave neither a gradient nor "
-        f"a threshold. Note F1 there: {figures}.",
+        f"a threshold. Note F1 there, before any edit to the thresholds: {figures}.",
         data=f"Fine-tuning used {division.training}, and the thresholds {division.tuning}. The "
         f"original weights have the licence {base.about.license}. {base.about.data}",
         credits=base.about.credits,

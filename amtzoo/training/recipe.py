@@ -17,6 +17,7 @@ from amtzoo.store.config import About, Amount, Component, Count, Positive, Share
 from amtzoo.training.fitting import is_fitter
 
 COMPONENTS = {"frontend", "transcriber", "trainer"}
+BUDGETS = {"steps", "minutes"}
 
 
 class _Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -69,6 +70,10 @@ class Data(_Table, frozen=True):
     unlabelled_batch: Positive = 8
     effects: Share = 0.9
     reuse: Positive = 1
+
+    def __post_init__(self) -> None:
+        if any(source.transpose for source in self.validation):
+            raise ValueError("validation recordings are never transposed")
 
     def insist_apart(self) -> None:
         """Refuse to validate on a recording that is trained on."""
@@ -201,18 +206,26 @@ def _document(path: Path, below: tuple[Path, ...] = ()) -> dict[str, Any]:
     """A recipe's tables, laid over those of the recipe that it `extends`."""
     if path.resolve() in below:
         raise ValueError("it extends itself")
-    document = tomllib.loads(path.read_text("utf-8-sig"))
-    if not (base := str(document.pop("extends", ""))):
-        return document
-    found = path.parent / base if base.lower().endswith(".toml") else registry.recipes.get(base)
-    return dict(_overlaid(_document(found, (*below, path.resolve())), document))
+    own = tomllib.loads(path.read_text("utf-8-sig"))
+    own |= {kind: {"name": own[kind]} for kind in COMPONENTS if isinstance(own.get(kind), str)}
+    if not (name := str(own.pop("extends", ""))):
+        return own
+    found = path.parent / name if name.lower().endswith(".toml") else registry.recipes.get(name)
+    base = _document(found, (*below, path.resolve()))
+    # What names and describes another model would be untrue of this one.
+    inherited = {key: value for key, value in base.items() if key not in ("name", "about")}
+    return dict(_overlaid(inherited, own))
 
 
 def _overlaid(base: Any, own: Any) -> Any:
-    """Tables merge key by key. Anything else, a list too, is replaced."""
-    if isinstance(base, dict) and isinstance(own, dict):
-        return base | {key: _overlaid(base.get(key), value) for key, value in own.items()}
-    return own
+    """Tables merge key by key, unless they name different things. All else is replaced."""
+    if not (isinstance(base, dict) and isinstance(own, dict)):
+        return own
+    if "name" in base and own.get("name", base["name"]) != base["name"]:
+        return own
+    if own.keys() & BUDGETS:  # The one left over would end the run early.
+        base = {key: value for key, value in base.items() if key not in BUDGETS}
+    return base | {key: _overlaid(base.get(key), value) for key, value in own.items()}
 
 
 def _path_from(root: Path, _: type, value: Any) -> Path:

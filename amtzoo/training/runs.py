@@ -1,6 +1,7 @@
 """A run from end to end: a recipe in, a model folder out."""
 
 import dataclasses
+import logging
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatch
 from functools import partial
@@ -94,8 +95,9 @@ def export(source: ModelName, output: Path | None = None) -> ModelFolder:
     if not (here / CONFIG).exists():
         raise TrainingError(f"{find_model(source).name} is finished: name a folder for its copy")
     folder = ModelFolder.open(here)
-    scores = {} if folder.has_edited_thresholds() else folder.config.scores
-    return rewrite(folder, replace(folder.config, scores=scores), here)
+    if folder.config.has_edited_thresholds:
+        logging.getLogger("amtzoo").warning("the thresholds changed, so any scores are dropped")
+    return rewrite(folder, folder.config, here)
 
 
 def _is_finished(recipe: Recipe, output: Path) -> bool:
@@ -191,6 +193,7 @@ def _assemble(state: Checkpoint) -> TorchModel:
         own = model.system.state_dict()
         origin = find_model(recipe.start_from)
         state.earlier = msgspec.to_builtins(origin.config.stages)
+        state.credits = origin.config.about.credits
         start = TorchModel.open(origin).system.state_dict()
         kept = {n: w for n, w in start.items() if not any(fnmatch(n, p) for p in recipe.fresh)}
         model.load_weights(kept | {name: own[name] for name in _named(own, recipe.fresh)})
@@ -215,9 +218,10 @@ def _finish(
 ) -> ModelFolder:
     model = _assemble(state)
     recipe = replace(state.recipe, trainer=model.trainer(state.recipe.trainer)[1])
+    credits = dict.fromkeys([recipe.about.credits, state.credits])
     config = replace(
         model.config,
-        about=recipe.about,
+        about=replace(recipe.about, credits="\n\n".join(filter(None, credits))),
         training=record_of(recipe, state.step, state.audio_seconds, state.seconds, state.device),
         earlier_training=msgspec.convert(state.earlier, list[Training]),
     )

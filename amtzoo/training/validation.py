@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from functools import cache, partial
 from statistics import fmean
 from typing import NamedTuple, Self
@@ -27,6 +28,8 @@ RENDERED_PIECES = 16
 RENDERED_SECONDS = 10
 FIRST_TRIES = (0.2, 0.4, 0.6, 0.8)
 THRESHOLD_STEP = 0.05
+PEDAL_OUTPUTS = ("pedal*", "held")
+"""Labels without a pedal leave these alone, or they would teach a model to keep quiet about it."""
 
 
 class Example(NamedTuple):
@@ -104,9 +107,9 @@ class Validation:
         def merit_with(name: str, value: float) -> float:
             return merit(tuple((best | {name: value}).items()))
 
-        # Labels without a pedal would only teach the model to keep quiet about it.
         pedalled = any(e.labels.pedals for examples in self.sets.values() for e in examples)
-        for name in [name for name in best if pedalled or not name.startswith(("pedal", "held"))]:
+        fixed = () if pedalled else PEDAL_OUTPUTS
+        for name in [name for name in best if not any(fnmatch(name, each) for each in fixed)]:
             # A first look far and wide, since a threshold can have plateaus and several peaks.
             best[name] = max((best[name], *FIRST_TRIES), key=partial(merit_with, name))
             for step in (THRESHOLD_STEP, -THRESHOLD_STEP):

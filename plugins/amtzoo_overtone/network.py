@@ -11,6 +11,7 @@ from amtzoo.notes import KEYS, LOWEST_PITCH, pitch_to_hz
 from amtzoo.store.config import Positive, Window
 from amtzoo.training.modules import FeatureSpec, Network, Tensors
 from amtzoo.training.targets import Targets, centroid, masked_mean, soft_peak
+from amtzoo_overtone.events import ARRIVAL_FRAMES, pedal_lifts, with_arrivals
 from amtzoo_overtone.frontend import REACH
 
 PARTIALS = (-19, -12, 0, 12, 19, 24, 28, 31, 34, 36, 38, 40)
@@ -30,7 +31,8 @@ LIVE_FRAMES = 8
 class Overtone(Network):
     """Gives `onset` and `offset` with their shifts, `frame` and `velocity`; `pedal` adds `held`.
 
-    A `causal` network hears no further ahead than the frontend's longest window does.
+    A `causal` network hears no further ahead than the frontend's longest window does. With
+    `slides`, a note that is reached without an attack gets an onset too.
     """
 
     def __init__(
@@ -41,9 +43,10 @@ class Overtone(Network):
         blocks: Positive = 7,
         pedal: bool = False,
         causal: bool = False,
+        slides: bool = False,
     ) -> None:
         super().__init__()
-        self._causal = causal
+        self._causal, self._slides = causal, slides
         dilations = list(islice(cycle(zip(TIME_DILATIONS, KEY_DILATIONS, strict=True)), blocks))
         self.partials = _Partials(spec)
         self.stem = nn.Conv2d(self.partials.channels, width, 1)
@@ -61,7 +64,7 @@ class Overtone(Network):
 
         reach = sum(2 * time for time, _ in dilations)
         after = sum(time for time, _, looks_back in layers if not looks_back)
-        before = reach - after + LEVEL_FRAMES
+        before = reach - after + LEVEL_FRAMES + slides * ARRIVAL_FRAMES
         # A frame's own hop follows its centre, so the frontend needs one frame less on the right.
         margin = spec.reach or REACH
         after, live = (margin - 1, 1) if causal else (after + margin, LIVE_FRAMES)
@@ -88,11 +91,12 @@ class Overtone(Network):
 
     def activations(self, logits: Tensors) -> Tensors:
         rolls = super().activations(logits) | {"onset_shift": logits["onset_shift"].clamp(-1, 1)}
+        rolls = with_arrivals(rolls) if self._slides else rolls
         if self._causal:  # The rest needs the next frame.
             return rolls
         rolls["offset_shift"] = centroid(rolls["offset"])
-        if self.pedal:  # Dampers can fall only while the pedal is up.
-            rolls["pedal_offset"] = _crests(rolls["offset"].sum(2, keepdim=True)).clamp(max=1)
+        if self.pedal:
+            rolls["pedal_offset"] = pedal_lifts(rolls["offset"])
         return rolls
 
     def loss(self, logits: Tensors, targets: Targets) -> Tensors:
@@ -188,12 +192,6 @@ class _PedalHead(nn.Module):
         evidence = self.each_key(hidden).relu()
         logits: Tensor = self.decide(torch.cat([evidence.mean(2), evidence.amax(2)], 2))
         return logits
-
-
-def _crests(curve: Tensor) -> Tensor:
-    """The peaks of a curve of shape (batch, frames, 1), with 0 between them."""
-    padded = functional.pad(curve, (0, 0, 1, 1))
-    return curve * ((curve > padded[:, :-2]) & (curve >= padded[:, 2:]))
 
 
 def _end_together(features: Tensor) -> Tensor:

@@ -30,6 +30,16 @@ def test_the_wheel_is_back_at_zero_after_a_glide(model):
     assert track.pitch_bends[-1].time <= track.notes[-1].start
 
 
+@pytest.mark.parametrize("seconds", [0.25, 0.8])
+@pytest.mark.parametrize("leap", [1, -2, 4])
+def test_the_note_at_the_end_of_a_slide_is_found(model, leap, seconds):
+    course = 57 + np.interp(np.arange(3 * RATE) / RATE, [1, 1 + seconds], [0, leap])
+    notes = model.transcribe(sung(course), RATE).notes
+    first, last = (note for note in notes if note.offset - note.onset > 0.7)
+    assert (first.pitch, last.pitch) == (57, 57 + leap)
+    assert 1 + seconds / 3 < last.onset < 1.2 + seconds
+
+
 def test_a_held_note_stays_put_while_another_glides(model):
     audio = np.concatenate([REST, sung(60 + 0 * GLIDE) + sung(67 + GLIDE), REST])
     assert len(model.transcribe(audio, RATE).to_pretty_midi().instruments) == 1

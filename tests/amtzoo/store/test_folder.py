@@ -7,6 +7,7 @@ from msgspec.structs import replace
 import amtzoo
 from amtzoo import AmtzooError, registry
 from amtzoo.store.card import render_card
+from amtzoo.store.catalogue import find_model
 from amtzoo.store.config import About, Component
 from amtzoo.store.folder import ModelFolder
 from sounds import RATE, SCALE, tones
@@ -95,3 +96,20 @@ def test_a_folder_names_the_plugin_that_it_was_made_with(source, install, monkey
     registry.plugins.cache_clear()
     with pytest.raises(AmtzooError, match=r"needs the transcriber 'harp' .*harp-package"):
         amtzoo.load(source.path)
+
+
+@pytest.mark.parametrize("name", ["cnmf-piano", "overtone-tiny"])
+def test_scores_last_as_long_as_their_thresholds(tmp_path, name):
+    shipped = find_model(name)
+    path = shutil.copytree(shipped.path, tmp_path / "copy") / "config.json"
+
+    def edited(**thresholds):
+        config = json.loads((shipped.path / "config.json").read_text())
+        config["thresholds"] |= thresholds
+        path.write_text(json.dumps(config, sort_keys=True))
+        return ModelFolder.open(path.parent).config
+
+    assert edited().scores == shipped.config.scores != {}
+    assert not edited(onset=0.99).scores
+    with pytest.raises(AmtzooError, match="no threshold 'onsets'"):
+        edited(onsets=0.1)

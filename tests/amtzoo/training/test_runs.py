@@ -7,6 +7,8 @@ import torch
 
 import amtzoo
 from amtzoo import AmtzooError, Note, Transcription
+from amtzoo.store.config import About
+from amtzoo.store.folder import ModelFolder
 from amtzoo.training import runs
 from amtzoo.training.checkpoint import Checkpoint
 from amtzoo.training.recipe import Data, Recorded, read_recipe
@@ -203,3 +205,11 @@ def test_validation_folders_of_one_name_all_count(model, tmp_path):
         Transcription(labels).save(audio.with_suffix(".tsv"))
     data = Data(validation=[Recorded(folder) for folder in tmp_path.glob("*/test")])
     assert 30 < Validation.of(data, RATE).scores(model, ["note"])["test"]["note"] <= 50
+
+
+def test_credits_follow_the_weights(recipe, trained, tmp_path):
+    start = ModelFolder.open(shutil.copytree(trained.path, tmp_path / "start"))
+    start.amend(about=About(credits="Ada played."))
+    changes = {"start_from": str(start.path), "schedule.steps": 1, "about.credits": "So did Bo."}
+    folder = runs.train(read_recipe(recipe, changes=changes), tmp_path / "next")
+    assert folder.config.about.credits == "So did Bo.\n\nAda played."

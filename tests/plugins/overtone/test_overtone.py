@@ -22,7 +22,7 @@ def test_a_sine_peaks_at_its_own_bin_and_level(pitch):
 @pytest.mark.parametrize("causal", [False, True])
 def test_the_declared_context_is_all_that_a_frame_depends_on(causal):
     torch.manual_seed(0)
-    network = Component("overtone", {"blocks": 8, "causal": causal, "pedal": True})
+    network = Component("overtone", {"blocks": 8, "causal": causal, "pedal": True, "slides": True})
     model = TorchModel.build("x", Component("harmonic"), network)
     window, audio = model.config.window, torch.randn(1, 200 * 512) * torch.linspace(1, 0, 200 * 512)
     cut = audio[:, (120 - window.before) * 512 : (121 + window.after) * 512]
