@@ -28,7 +28,7 @@ RECORDINGS = """
 """
 LABELLED = """
     takes/gigue.wav takes/trio.wav takes/waltz.wav dev/piano/a__ENSTDkCl.wav
-    DIR/dev/piano/a.wav DIR/dev/strings/a.wav DIR/dev/winds/a.wav
+    DIR/dev/piano/a.wav DIR/dev/strings/a.wav DIR/dev/winds/a.wav DIR/dev/mixed/a.wav
 """
 BASE_RECIPE = """
 frontend = "harmonic"

@@ -28,8 +28,8 @@ def degrade(batch: Batch, rate: int, share: float) -> Batch:
     music = irfft(rfft(batch.audio, padded) * response)[:, :size]
     level = _rms(batch.audio).clamp(min=2e-3) * _decibels(3 * chance.normal())
     audio = level * (music / _rms(music) * ~empty + _noise(chance, hertz)[:, :size])
-    ceiling = audio.abs().amax(1, keepdim=True) * chance.between(0.12, 0.6)
-    audio = audio.clamp(-ceiling, ceiling).where(chance.of(0.18), audio)
+    ceiling = audio.abs().amax(1, keepdim=True) * chance.between(0.1, 0.5)
+    audio = audio.clamp(-ceiling, ceiling).where(chance.of(0.28), audio)
     audio = _codec(chance, audio).where(chance.of(0.18), audio)
 
     # Recordings start and end abruptly, with the runtime's silent padding beyond them.

@@ -195,8 +195,9 @@ def _assemble(state: Checkpoint) -> TorchModel:
         state.earlier = msgspec.to_builtins(origin.config.stages)
         state.credits = origin.config.about.credits
         start = TorchModel.open(origin).system.state_dict()
-        kept = {n: w for n, w in start.items() if not any(fnmatch(n, p) for p in recipe.fresh)}
-        model.load_weights(kept | {name: own[name] for name in _named(own, recipe.fresh)})
+        fresh = _named(own | start, recipe.fresh)
+        kept = {name: weight for name, weight in start.items() if name not in fresh}
+        model.load_weights(kept | {name: own[name] for name in fresh if name in own})
     parameters = dict(model.system.named_parameters())
     for name in _named(parameters, recipe.frozen):
         parameters[name].requires_grad_(False)

@@ -19,7 +19,8 @@ def framed(audio: Tensor, size: int, hop: int) -> Tensor:
         return padded.unfold(1, hops * hop, hop)[..., :size]
     blocks = padded.reshape(padded.shape[0], -1, hop)
     shifted = [blocks[:, first : first - hops + 1 or None] for first in range(hops)]
-    return torch.cat(shifted, dim=2)[..., :size]
+    frames = torch.cat(shifted, dim=2)
+    return frames[..., :size] if size % hop else frames  # Even a whole slice is copied.
 
 
 def power_spectrum(audio: Tensor, size: int, hop: int, bins: int | None = None) -> Tensor:

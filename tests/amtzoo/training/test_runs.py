@@ -213,3 +213,11 @@ def test_credits_follow_the_weights(recipe, trained, tmp_path):
     changes = {"start_from": str(start.path), "schedule.steps": 1, "about.credits": "So did Bo."}
     folder = runs.train(read_recipe(recipe, changes=changes), tmp_path / "next")
     assert folder.config.about.credits == "So did Bo.\n\nAda played."
+
+
+def test_a_smaller_network_can_start_from_a_larger(recipe, trained, tmp_path):
+    changes = {"start_from": str(trained.path), "schedule.steps": 1, "transcriber.blocks": 1}
+    with pytest.raises(AmtzooError, match="do not fit"):
+        runs.train(read_recipe(recipe, changes=changes), tmp_path)
+    smaller = runs.train(read_recipe(recipe, changes=changes | {"fresh": ["*.early.*"]}), tmp_path)
+    assert smaller.config.parameters < trained.config.parameters
