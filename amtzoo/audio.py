@@ -213,7 +213,7 @@ def _opened(
     """A container with an audio track, and its name. Errors in reading it become ours."""
     import av  # Arrays and streams need no decoder, so they do not wait for one to load.
 
-    name = "the audio"
+    name, piped = "the audio", False
     try:
         with ExitStack() as stack:
             if isinstance(source, str | os.PathLike):
@@ -228,15 +228,15 @@ def _opened(
             # With no protocol allowed, a playlist cannot lead FFmpeg to another file or a host.
             # By default it also searches so much of a WAV for other codecs that short ones suffer.
             options = {"protocol_whitelist": "none", "max_probe_packets": "4"}
-            if is_pipe(source):
+            if piped := is_pipe(source):
                 options |= PIPE_OPTIONS
             container = stack.enter_context(av.open(source, "r", container_options=options))
             if not container.streams.audio:
                 raise AudioError(f"cannot read {name}: it has no audio track")
             yield container, name
     except (av.InvalidDataError, av.EOFError) as error:
-        piped = ", or an MP4, which cannot be piped" if is_pipe(source) else ""
-        raise AudioError(f"cannot read {name}: it is not audio, or it is damaged{piped}") from error
+        mp4 = ", or an MP4, which cannot be piped" if piped else ""
+        raise AudioError(f"cannot read {name}: it is not audio, or it is damaged{mp4}") from error
     except (av.FFmpegError, OSError, ValueError) as error:
         raise AudioError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from error
 

@@ -12,6 +12,7 @@ import pytest
 
 import amtzoo
 from amtzoo import AmtzooError, Note, Options, Transcription
+from amtzoo.runtime.scribe import decode
 from amtzoo.store.catalogue import DEFAULT_MODEL, find_model
 from sounds import RATE, SCALE, assert_same_notes, sung, tones, write_audio
 
@@ -136,7 +137,7 @@ def test_a_pedal_that_falls_just_before_the_release_holds_the_chord(model, tmp_p
     rolls["onset"][10, chord] = rolls["frame"][10:80, chord] = rolls["held"][10:30, chord] = 1
     rolls["pedal"] = np.zeros((90, 1), np.float32)
     rolls["pedal"][29:80] = 1
-    model.decode([rolls], 9, {}).save(tmp_path / f"a.{suffix}")
+    decode(model.config, [rolls], 9).save(tmp_path / f"a.{suffix}")
     ends = Transcription.read(tmp_path / f"a.{suffix}").sustained().note_table()[:, 1]
     assert ends * model.config.frame_rate == pytest.approx([80] * 3, abs=1)
 
