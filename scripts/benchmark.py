@@ -171,8 +171,8 @@ def draw(results: Results, path: Path) -> None:
     timed = sorted(results["accuracy"].keys() & results["speed"].keys())
     for number, name in enumerate(timed):
         style: dict[str, Any] = {
-            "marker": "os^Dv"[number % 5],
-            "color": "0.5" if name in peers else f"C{number % 7}",
+            "marker": "os^DvPX"[number % 7],
+            "color": "0.5" if name in peers else f"C{number % 6}",
         }
         for each, (note_f1, *_) in results["accuracy"][name].items():
             [legend[name]] = panels[each].plot(

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 import typer
-from measuring import encode, fill, machine, peak_megabytes, shortest
+from measuring import alone, encode, fill, machine, peak_megabytes, shortest
 
 import amtzoo
 from amtzoo.audio import read_audio
@@ -124,14 +124,14 @@ def stages(files: Files, scratch: Path) -> str:
     return (
         markdown_table(["A minute, one thread", "Decoding", "Frontend", "Network", "Notes"], rows)
         + f"\n\nOne large 8-bit matrix product runs at {best:.0f} billion multiply-adds a second "
-        f"on a core. The network's convolutions reach {alone / best:.0%} of that, and the network "
-        f"as a whole {whole / best:.0%}."
+        f"on a core. The network's convolutions reach about {alone / best:.0%} of that, and "
+        f"the network as a whole {whole / best:.0%}."
     )
 
 
 def main(recording: Path) -> None:
     with TemporaryDirectory() as scratch:
-        files = write_files(recording, Path(scratch))
+        files = alone(write_files, recording, Path(scratch))
         header = ["File", "Length", "One thread", "All cores", "Peak memory"]
         table = markdown_table(header, speeds(files))
         fill("docs/speed.md", "lengths", f"On {machine()}:\n\n{table}")

@@ -8,18 +8,16 @@ RECORDING should be dense music. It is repeated as needed. Run this on an idle m
 import os
 import resource
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
 from fnmatch import fnmatch
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
 import typer
-from measuring import compile_sources, fill, machine, megabytes, peak_megabytes, shortest
+from measuring import alone, compile_sources, fill, machine, megabytes, peak_megabytes, shortest
 
 import amtzoo
 from amtzoo.audio import read_audio
@@ -106,7 +104,12 @@ def stepping(scale: int) -> Job:
     trainer, _ = model.trainer(recipe.trainer)
     data = Data(labelled=[Recorded(Path("one"))], seconds=4 * scale, batch=4)
     batch = Batches(data, RATE, model.config.hop, [0])[0]
-    return lambda: torch.autograd.backward([*trainer(degrade(batch, RATE, 1)).values()])
+
+    def step() -> None:
+        torch.autograd.backward([*trainer(degrade(batch, RATE, 1)).values()])
+
+    step()  # The first one also prepares its kernels.
+    return step
 
 
 def features() -> Iterator[Feature]:
@@ -140,12 +143,6 @@ def through_command(command: str) -> tuple[float, float]:
     words += ["--overwrite", "-o", "out"] if words[0] == "transcribe" else []
     seconds = shortest(lambda: peaks.append(peak_megabytes("amtzoo", *words)), PATIENCE_SECONDS)
     return seconds, max(peaks)
-
-
-def alone(function: Callable[..., Any], *arguments: object) -> Any:
-    """In a process of its own, whose peak memory is then the job's."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
 
 
 def row(feature: Feature, folders: dict[int, Path]) -> list[str]:

@@ -9,8 +9,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -49,6 +51,12 @@ def peak_megabytes(program: str, *arguments: object) -> float:
     if status:
         raise SystemExit(f"{' '.join(command)} failed")
     return megabytes(usage)
+
+
+def alone(function: Callable[..., Any], *arguments: object) -> Any:
+    """In a process of its own, whose peak memory is then the job's."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
 
 
 def megabytes(usage: resource.struct_rusage) -> float:
