@@ -25,6 +25,7 @@ OUTPUT = ("text", "json")
 RECORDINGS = """
     take.m4a take.wav new-take.wav piece.m4a violin.wav click.wav sketch.wav albums/live/01.flac
     rehearsals/monday.wav DIR/unlabelled/strings/a.wav DIR/labelled/violin/a.wav
+    DIR/unlabelled/piano/a.wav DIR/unlabelled/woodwinds/a.wav DIR/unlabelled/other/a.wav
 """
 LABELLED = """
     takes/gigue.wav takes/trio.wav takes/waltz.wav dev/piano/a__ENSTDkCl.wav
