@@ -43,8 +43,9 @@ def score(
 ) -> dict[str, Measure]:
     """Score one piece, by default with every evaluator. Both sides are first pedal-extended."""
     reference, estimate = reference.sustained(), estimate.sustained()
-    names = evaluators or list(registry.evaluators.usable())
-    scores = {name: registry.evaluators.get(name)(reference, estimate) for name in names}
+    named_ones = {name: registry.evaluators.get(name) for name in evaluators or ()}
+    chosen = named_ones or registry.evaluators.usable()
+    scores = {name: evaluator(reference, estimate) for name, evaluator in chosen.items()}
     return {name: each for name, each in scores.items() if each is not None}
 
 

@@ -119,12 +119,12 @@ def stages(files: Files, scratch: Path) -> str:
     convolutions = [event for event in events if event["args"]["op_name"] == "QLinearConv"]
     [*_, keys, _] = convolutions[0]["args"]["output_type_shape"][0]["uint8"]
     work = prod([config.parameters, frames, keys]) / 1e3
-    alone, best = work / sum(event["dur"] for event in convolutions), matrix_rate(scratch)
+    rate, best = work / sum(event["dur"] for event in convolutions), matrix_rate(scratch)
     whole = work / ((1 - frontend) * in_graph)
     return (
         markdown_table(["A minute, one thread", "Decoding", "Frontend", "Network", "Notes"], rows)
         + f"\n\nOne large 8-bit matrix product runs at {best:.0f} billion multiply-adds a second "
-        f"on a core. The network's convolutions reach about {alone / best:.0%} of that, and "
+        f"on a core. The network's convolutions reach about {rate / best:.0%} of that, and "
         f"the network as a whole {whole / best:.0%}."
     )
 

@@ -124,9 +124,10 @@ def _played(performance: Performance, clock: _Clock) -> Iterator[Event]:
     def key_moves(kind: str, ticks: list[int]) -> Iterator[Event]:
         for index in np.argsort(ticks, kind="stable"):
             note, channel = notes[index], channels[index]
-            velocity = int(note.velocity) if kind == "note_on" else 0
-            key = {"note": int(note.pitch), "velocity": velocity or PLAIN_VELOCITY}
-            yield ticks[index], kind, {"channel": channel, **key}
+            fields = {"channel": channel, "note": int(note.pitch)}
+            if kind == "note_on":
+                fields["velocity"] = int(note.velocity) or PLAIN_VELOCITY
+            yield ticks[index], kind, fields
 
     releases, strikes = key_moves("note_off", ends), key_moves("note_on", starts)
     return merge(sorted(controls, key=TICK), releases, sorted(bends, key=TICK), strikes, key=TICK)

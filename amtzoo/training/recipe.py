@@ -207,7 +207,7 @@ def _document(path: Path, below: tuple[Path, ...] = ()) -> dict[str, Any]:
     if path.resolve() in below:
         raise ValueError("it extends itself")
     own = tomllib.loads(path.read_text("utf-8-sig"))
-    own |= {kind: {"name": own[kind]} for kind in COMPONENTS if isinstance(own.get(kind), str)}
+    own |= {kind: _as_table(own[kind]) for kind in own.keys() & COMPONENTS}
     if not (name := str(own.pop("extends", ""))):
         return own
     found = path.parent / name if name.lower().endswith(".toml") else registry.recipes.get(name)
@@ -238,18 +238,20 @@ def _model_from(root: Path, model: str) -> str:
     return str(folder) if model not in registry.models.names() and folder.is_dir() else model
 
 
-def _component(table: Any) -> Any:
+def _as_table(component: Any) -> dict[str, Any]:
     """A recipe gives a bare name, or a table in which the settings stand beside the name."""
-    if not isinstance(table, dict):
-        return {"name": table}
-    settings = dict(table)
+    return dict(component) if isinstance(component, dict) else {"name": component}
+
+
+def _component(component: Any) -> dict[str, Any]:
+    settings = _as_table(component)
     return {"name": settings.pop("name", None), "settings": settings}
 
 
 def _change(document: dict[str, Any], key: str, value: Any) -> None:
     *parents, last = (int(part) if part.isdigit() else part for part in key.split("."))
-    if parents and parents[0] in COMPONENTS and isinstance(name := document.get(parents[0]), str):
-        document[parents[0]] = {"name": name}
+    if parents and isinstance(kind := parents[0], str) and kind in document.keys() & COMPONENTS:
+        document[kind] = _as_table(document[kind])
     table: Any = document
     try:
         for part in parents:

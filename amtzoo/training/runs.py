@@ -82,16 +82,16 @@ def export(source: ModelName, output: Path | None = None) -> ModelFolder:
     In its own folder, a model that has no newer checkpoint takes on the edits to its config.
     """
     here = Path(source)
-    in_place = not output or output.resolve() == here.resolve()
-    if output and not in_place:
-        insist_unused(output)
+    elsewhere = output if output and output.resolve() != here.resolve() else None
+    if elsewhere:
+        insist_unused(elsewhere)
     if Checkpoint.path_in(here).exists():
         state = Checkpoint.read(here)
-        if not (in_place and _is_exported(state, here)):
+        if elsewhere or not _is_exported(state, here):
             validation = Validation.of(state.recipe.data, _assemble(state).config.sample_rate)
             return _finish(state, output or here, validation)
-    if output and not in_place:
-        return write_model(TorchModel.open(find_model(source)), output)
+    if elsewhere:
+        return write_model(TorchModel.open(find_model(source)), elsewhere)
     if not (here / CONFIG).exists():
         raise TrainingError(f"{find_model(source).name} is finished: name a folder for its copy")
     folder = ModelFolder.open(here)
